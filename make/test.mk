@@ -1,0 +1,17 @@
+# Each folder of Check suites is one program: build/tests/NAME from tests/NAME and tests/support.
+SUITES := $(filter solvers api server,$(notdir $(wildcard tests/*)))
+TEST_LIBRARIES = $(shell pkg-config --libs check libcurl) $(LIBRARIES)
+
+$(BUILD)/objects/tests/%: WARNINGS := -Wall -Wextra
+
+.SECONDEXPANSION:
+$(BUILD)/tests/%: $$(call objects,$$(call sources,tests/$$* tests/support)) $(BUILD)/libapi.a $(BUILD)/libnadir.a
+	@mkdir -p $(@D)
+	$(CC) $(FLAGS) $(LDFLAGS) $^ $(TEST_LIBRARIES) -o $@
+
+.PHONY: check
+check: $(SUITES:%=check-%)
+
+check-server: $(BUILD)/nadir
+check-%: $(BUILD)/tests/%
+	NADIR=$(BUILD)/nadir $<

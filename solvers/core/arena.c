@@ -1,0 +1,108 @@
+#include "core/arena.h"
+
+#include <stdalign.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/budget.h"
+#include "core/error.h"
+
+/* Small requests share a chunk. Under AddressSanitizer each gets its own, so that an overrun is seen. */
+#ifdef __SANITIZE_ADDRESS__
+enum { SHARED_CHUNK = 0 };
+#else
+enum { SHARED_CHUNK = 32 << 10 };
+#endif
+
+struct nadir_chunk {
+    alignas(max_align_t) nadir_chunk *older;
+    size_t bytes;
+};
+
+static char *add_chunk(nadir_arena *arena, size_t room) {
+    size_t bytes = sizeof(nadir_chunk) + room;
+    nadir_chunk *chunk = NULL;
+    if (nadir_budget_reserve(arena->budget, bytes)) {
+        chunk = malloc(bytes);
+        if (!chunk) {
+            nadir_budget_release(arena->budget, bytes);
+        }
+    }
+    if (!chunk) {
+        arena->failed = true;
+        arena->refused = room;
+        return NULL;
+    }
+    *chunk = (nadir_chunk){.older = arena->chunks, .bytes = bytes};
+    arena->chunks = chunk;
+    return (char *)(chunk + 1);
+}
+
+void *nadir_arena_take(nadir_arena *arena, size_t count, size_t size) {
+    if (arena->failed) {
+        return NULL;
+    }
+    size_t bytes = 0;
+    if (__builtin_mul_overflow(count, size, &bytes) || bytes > SIZE_MAX / 4) {
+        bytes = SIZE_MAX / 4; /* No system has that much. */
+    }
+    if (bytes >= SHARED_CHUNK / 4) {
+        return add_chunk(arena, bytes);
+    }
+    bytes = (bytes + alignof(max_align_t) - 1) & ~(alignof(max_align_t) - 1);
+    if (!arena->next || bytes > (size_t)(arena->end - arena->next)) {
+        char *room = add_chunk(arena, SHARED_CHUNK);
+        if (!room) {
+            return NULL;
+        }
+        arena->next = room;
+        arena->end = room + SHARED_CHUNK;
+    }
+    arena->next += bytes;
+    return arena->next - bytes;
+}
+
+void *nadir_arena_take_zeroed(nadir_arena *arena, size_t count, size_t size) {
+    void *memory = nadir_arena_take(arena, count, size);
+    return memory ? memset(memory, 0, count * size) : NULL;
+}
+
+void nadir_arena_rewind(nadir_arena *arena, const nadir_arena *mark) {
+    while (arena->chunks != mark->chunks) {
+        nadir_chunk *chunk = arena->chunks;
+        arena->chunks = chunk->older;
+        nadir_budget_release(arena->budget, chunk->bytes);
+        free(chunk);
+    }
+    arena->next = mark->next;
+    arena->end = mark->end;
+}
+
+void nadir_arena_clear(nadir_arena *arena) {
+    nadir_arena empty = {.budget = arena->budget};
+    nadir_arena_rewind(arena, &empty);
+    *arena = empty;
+}
+
+bool nadir_arena_finish_scratch(nadir_arena *scratch, nadir_arena *owner) {
+    size_t used = scratch->budget->memory_used;
+    nadir_arena before = *scratch;
+    nadir_arena_clear(scratch);
+    if (before.failed && !owner->failed) {
+        owner->failed = true;
+        owner->refused = before.refused + (used - scratch->budget->memory_used);
+    }
+    return !owner->failed;
+}
+
+bool nadir_arena_report(const nadir_arena *arena, nadir_error *error) {
+    double needed = (double)arena->budget->memory_used + (double)arena->refused;
+    double limit = (double)arena->budget->max_memory;
+    if (limit > 0 && needed + SHARED_CHUNK > limit) {
+        return nadir_fail(error, NADIR_ERROR_MEMORY, NADIR_IN_PROBLEM, NULL,
+                          "The problem needs at least %.1f MB, past the memory limit of %.1f MB for one solve.",
+                          needed / NADIR_MEGABYTE, limit / NADIR_MEGABYTE);
+    }
+    return nadir_fail(error, NADIR_ERROR_MEMORY, NADIR_IN_PROBLEM, NULL,
+                      "The problem needs at least %.1f MB, and that much memory is not free.", needed / NADIR_MEGABYTE);
+}

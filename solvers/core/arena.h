@@ -1,0 +1,39 @@
+/* Memory that is charged to a budget and freed all at once.
+ * Failure sticks: after one refusal every later request returns NULL too, so a constructor asks for all its arrays and
+ * then looks at `failed` once. */
+#ifndef NADIR_CORE_ARENA_H
+#define NADIR_CORE_ARENA_H
+
+#include "nadir.h"
+
+typedef struct nadir_chunk nadir_chunk;
+
+/* Begins as {.budget = budget}. */
+typedef struct {
+    nadir_budget *budget;
+    nadir_chunk *chunks;
+    char *next, *end;
+    bool failed;
+    size_t refused; /* The bytes that were asked for then. */
+} nadir_arena;
+
+/* Uninitialised. A request for no elements gives a valid pointer. */
+void *nadir_arena_take(nadir_arena *arena, size_t count, size_t size);
+void *nadir_arena_take_zeroed(nadir_arena *arena, size_t count, size_t size);
+
+#define NADIR_TAKE(arena, type, count) ((type *)nadir_arena_take(arena, count, sizeof(type)))
+#define NADIR_ZEROED(arena, type, count) ((type *)nadir_arena_take_zeroed(arena, count, sizeof(type)))
+
+/* Frees everything. The arena can then be used again. */
+void nadir_arena_clear(nadir_arena *arena);
+
+/* Scratch space: nadir_arena_rewind frees all that was taken since the copy `mark` was made. A failure stays. */
+void nadir_arena_rewind(nadir_arena *arena, const nadir_arena *mark);
+
+/* Clears `scratch` and hands its failure, if any, to `owner`. True if neither has failed. */
+bool nadir_arena_finish_scratch(nadir_arena *scratch, nadir_arena *owner);
+
+/* Fills `error` for an arena that has failed, and returns false. */
+bool nadir_arena_report(const nadir_arena *arena, nadir_error *error);
+
+#endif

@@ -1,0 +1,342 @@
+/* libnadir: smooth optimisation with exact derivatives.
+ *
+ * Describe a problem, compile it into a model, solve the model. The library keeps no global state, never prints and
+ * never exits. A model is used by one thread at a time; different models share nothing.
+ * Pointers are borrowed unless their comment says otherwise. In every input struct, zero means "not given". */
+#ifndef NADIR_H
+#define NADIR_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+#pragma GCC visibility push(default)
+
+#define NADIR_VERSION "0.1.0"
+#define NADIR_MUST_CHECK __attribute__((warn_unused_result))
+
+/* Call once, before any other thread uses BLAS: it keeps OpenBLAS to the calling thread, which is faster for solves
+ * side by side. False if the OpenBLAS that was loaded is its serial build, which is wrong under several threads. */
+bool nadir_initialize(void);
+
+/* ---- Errors ---- */
+
+typedef enum {
+    NADIR_OK,
+    NADIR_ERROR_SYNTAX,       /* An expression does not parse. */
+    NADIR_ERROR_UNKNOWN_NAME, /* Of a variable, data or a function. */
+    NADIR_ERROR_INDEX,        /* An index is out of range or not whole. */
+    NADIR_ERROR_SHAPE,        /* Sizes that do not fit each other. */
+    NADIR_ERROR_INVALID,      /* Any other fault of the problem or the options. */
+    NADIR_ERROR_UNSUPPORTED,  /* The method cannot honour the problem or an option. */
+    NADIR_ERROR_LIMIT,        /* Past the budget's variables, terms or nesting. */
+    NADIR_ERROR_MEMORY,       /* Past the budget's memory, or the system has no more. */
+    NADIR_ERROR_INTERRUPTED,  /* Cancelled or out of time before there was a point to return. */
+} nadir_error_code;
+
+typedef enum {
+    NADIR_IN_PROBLEM,
+    NADIR_IN_OBJECTIVE,
+    NADIR_IN_VARIABLE,
+    NADIR_IN_DATA,
+    NADIR_IN_CONSTRAINT,
+    NADIR_IN_METHOD,
+    NADIR_IN_OPTIONS,
+} nadir_place;
+
+typedef struct {
+    nadir_error_code code;
+    nadir_place place;
+    size_t index;      /* Which variable, data entry or constraint. */
+    const char *field; /* The key inside the place as JSON spells it ("Q", "lower", "step"), or NULL. Static. */
+    size_t column;     /* In characters from 1 inside an expression, else 0. */
+    char message[512]; /* Valid UTF-8 if the problem was. */
+} nadir_error;
+
+/* ---- Budget ---- */
+
+/* What compiling and solving one model may spend. */
+typedef struct {
+    double deadline; /* On the clock of nadir_now. */
+    size_t max_memory;
+    size_t max_variables;
+    size_t max_terms; /* Terms, and passes of a loop. */
+    size_t max_nesting;
+
+    /* Optional hooks, called on the solving thread. `reserve` may refuse, to cap many solves together. */
+    bool (*is_cancelled)(void *context);
+    bool (*reserve)(void *context, size_t bytes);
+    void (*release)(void *context, size_t bytes);
+    void *context;
+
+    size_t memory_used; /* Kept by the library. */
+} nadir_budget;
+
+double nadir_now(void); /* Monotonic seconds. */
+
+/* ---- Problems ---- */
+
+/* Rank 0 is a scalar, rank 1 has `rows` entries, rank 2 is row-major. */
+typedef struct {
+    int rank;
+    size_t rows, columns;
+} nadir_shape;
+
+size_t nadir_shape_size(nadir_shape shape);
+
+/* Each array has one entry per element, or is NULL. A bound of 1e20 or more in size is no bound. */
+typedef struct {
+    const char *name;
+    nadir_shape shape;
+    const double *start, *lower, *upper;
+} nadir_variable;
+
+typedef struct {
+    const char *name;
+    nadir_shape shape;
+    const double *values;
+} nadir_data;
+
+/* Row-major `values`, or if `sparse`, `count` triplets, of which repeated ones add up. */
+typedef struct {
+    size_t rows, columns;
+    const double *values;
+    bool sparse;
+    size_t count;
+    const int32_t *row_indices, *column_indices;
+} nadir_matrix;
+
+typedef struct {
+    const double *values;
+    size_t size;
+} nadir_vector;
+
+/* The variables that a matrix's columns stand for, in order. Not needed if the problem has only one. */
+typedef struct {
+    const char *const *names;
+    size_t count;
+} nadir_over;
+
+typedef enum {
+    NADIR_TRIANGLE_UNSTATED,
+    NADIR_TRIANGLE_NONE,
+    NADIR_TRIANGLE_UPPER,
+    NADIR_TRIANGLE_LOWER
+} nadir_triangle;
+
+/* 0.5 x'Qx + c'x + constant. A Q without rows, or a c without size, is left out. */
+typedef struct {
+    nadir_matrix q;
+    nadir_triangle triangle;
+    nadir_vector c;
+    double constant;
+    nadir_over over;
+} nadir_quadratic;
+
+/* One coefficient and one row of whole exponents per term. */
+typedef struct {
+    nadir_vector coefficients;
+    nadir_matrix exponents;
+    nadir_over over;
+} nadir_polynomial;
+
+/* A comparison or a family of them in `expression`, or else lower <= Ax <= upper.
+ * A side has no entries (no bound), one (for every row) or one per row; 1e20 or more in size is no bound. */
+typedef struct {
+    const char *expression;
+    nadir_matrix a;
+    nadir_vector lower, upper;
+    nadir_over over;
+} nadir_constraint;
+
+typedef struct {
+    bool maximize;
+    /* The objective: exactly one of these three. */
+    const char *expression;
+    const nadir_quadratic *quadratic;
+    const nadir_polynomial *polynomial;
+
+    const nadir_variable *variables; /* If there are none, they are inferred. */
+    size_t variable_count;
+    const nadir_data *data;
+    size_t data_count;
+    const nadir_constraint *constraints;
+    size_t constraint_count;
+} nadir_problem;
+
+/* ---- Models ---- */
+
+typedef struct nadir_model nadir_model;
+
+/* Checks and compiles `problem`, which with its arrays must outlive the model, as must `budget` (NULL for no limits).
+ * Many models may borrow one problem. On failure returns NULL, fills `error` and holds nothing. */
+nadir_model *nadir_model_create(const nadir_problem *problem, nadir_budget *budget, nadir_error *error);
+void nadir_model_destroy(nadir_model *model); /* Takes NULL. */
+
+/* Where a named variable lies in a point, or a constraint entry among the rows. */
+typedef struct {
+    const char *name; /* NULL for a constraint. */
+    nadir_shape shape;
+    size_t offset;
+} nadir_span;
+
+typedef struct {
+    size_t size; /* Entries of a point. */
+    const double *start;
+    const nadir_span *variables; /* In the order declared, or first met. */
+    size_t variable_count;
+    size_t rows;
+    const double *row_lower, *row_upper; /* The range that each row's value must lie in; infinite for no bound. */
+    const nadir_span *constraints;
+    size_t constraint_count;
+} nadir_layout;
+
+const nadir_layout *nadir_model_layout(const nadir_model *model);
+
+/* The objective at `point`, with the user's sign. `gradient` (one per entry) and `rows` (one per row) may be NULL.
+ * Not finite where the objective is not, or once the budget has run out. */
+double nadir_evaluate(nadir_model *model, const double *point, double *gradient, double *rows);
+
+/* The whole symmetric Hessian: dense, or sparse where it is large and mostly zero. The model owns the arrays. */
+NADIR_MUST_CHECK bool nadir_evaluate_hessian(nadir_model *model, const double *point, nadir_matrix *hessian,
+                                             nadir_error *error);
+
+/* ---- Methods and options ---- */
+
+typedef enum {
+    NADIR_AUTO,
+    NADIR_GRADIENT_DESCENT,
+    NADIR_NEWTON,
+    NADIR_DFP,
+    NADIR_BFGS,
+    NADIR_LBFGS,
+    NADIR_NEWTON_CG,
+    NADIR_TRUST_CAUCHY,
+    NADIR_TRUST_DOGLEG,
+    NADIR_TRUST_CG,
+    NADIR_TRUST_EXACT,
+    NADIR_LEVENBERG_MARQUARDT,
+    NADIR_INTERIOR_POINT,
+    NADIR_METHOD_COUNT,
+} nadir_method;
+
+typedef enum { NADIR_DEFAULT_SEARCH, NADIR_WOLFE, NADIR_ARMIJO, NADIR_EXACT, NADIR_FIXED } nadir_line_search;
+
+typedef struct {
+    const char *name;
+    const char *family; /* "auto", "line_search", "trust_region" or "interior_point". */
+    const char *summary;
+    size_t max_iterations;
+    nadir_line_search line_search; /* Its default; NADIR_DEFAULT_SEARCH if it takes no `line_search` or `step`. */
+    bool takes_radius, takes_memory;
+    bool honours_bounds, honours_constraints, needs_sum_of_squares;
+} nadir_method_description;
+
+const nadir_method_description *nadir_method_describe(nadir_method method);
+
+/* One iteration, in the user's sign and units. A number that the method does not have is NaN. */
+typedef struct {
+    size_t iteration;
+    double objective, optimality, infeasibility, step_norm, seconds;
+    double step_size;     /* Line searches. */
+    double radius, ratio; /* Trust regions: the radius that the step was held to, and actual over predicted gain. */
+    bool accepted;
+    const double *point; /* Valid during the call. */
+    const double *trial; /* The point that a trust region rejected, else NULL. */
+} nadir_progress;
+
+typedef struct {
+    nadir_method method;
+    double tolerance;
+    size_t max_iterations;
+    double time_limit; /* Seconds from the call of nadir_solve; the budget's deadline holds too. */
+    nadir_line_search line_search;
+    double step, radius, max_radius;
+    size_t memory;
+    size_t starts;
+    uint64_t seed;
+    bool covariance;
+
+    /* Called on the solving thread for every `progress_every`-th iteration and the last. If that is 0: for each of the
+     * first 200, then at gaps of 1% of the count so far, and at least once a second. */
+    void (*on_progress)(void *context, const nadir_progress *progress);
+    void *progress_context;
+    size_t progress_every;
+} nadir_options;
+
+/* ---- Results ---- */
+
+typedef enum {
+    NADIR_OPTIMAL,
+    NADIR_SADDLE,
+    NADIR_UNBOUNDED,
+    NADIR_INFEASIBLE,
+    NADIR_STALLED,
+    NADIR_UNDEFINED,
+    NADIR_ITERATION_LIMIT,
+    NADIR_TIME_LIMIT,
+    NADIR_CANCELLED,
+    NADIR_STATUS_COUNT,
+} nadir_status;
+
+const char *nadir_status_name(nadir_status status);
+
+typedef struct {
+    double objective;
+    const double *point;
+    size_t starts; /* How many starts ended here. */
+} nadir_optimum;
+
+/* The arrays belong to the model, and last until it is destroyed or solved again. */
+typedef struct {
+    nadir_status status;
+    bool global; /* `optimal` or `infeasible` is proved everywhere, not only nearby. */
+    char message[512];
+    nadir_method method; /* Never NADIR_AUTO. */
+    double objective, optimality, infeasibility;
+    const double *point;
+    const double *rows, *multipliers; /* One per constraint row. */
+    const double *bound_multipliers;  /* One per entry of the point; NULL without bounds. */
+    size_t iterations;
+    struct {
+        size_t objective, gradient, hessian;
+    } evaluations;
+    double began, ended; /* The first evaluation and the end, on the clock of nadir_now. */
+
+    const nadir_optimum *optima; /* With several starts: the distinct optima, best first. */
+    size_t optimum_count;
+
+    /* With `covariance`; NULL if it could not be had. NaN for parameters that the data cannot tell apart. */
+    const double *standard_errors, *covariance; /* size; size x size. */
+    size_t degrees_of_freedom;
+} nadir_result;
+
+/* Whether the method can honour the model and the options, and is likely to fit the budget. nadir_solve checks too. */
+NADIR_MUST_CHECK bool nadir_check(nadir_model *model, const nadir_options *options, nadir_error *error);
+
+/* True with a result of any status, false with an error. `options` may be NULL. */
+NADIR_MUST_CHECK bool nadir_solve(nadir_model *model, const nadir_options *options, nadir_result *result,
+                                  nadir_error *error);
+
+/* ---- Text, for front ends ---- */
+
+#define NADIR_NUMBER_SIZE 32
+
+/* Writes the shortest digits that read back as the finite `value`, without a NUL, and returns their end. */
+char *nadir_number_print(char text[NADIR_NUMBER_SIZE], double value);
+
+/* Reads the decimal number at `first`, whatever the locale, and returns its end, or `first` if there is none.
+ * Too large gives an infinity and too small a zero. It reads "inf", "nan" and "01": the caller owns the grammar. */
+const char *nadir_number_parse(const char *first, const char *last, double *value);
+
+/* The name that the `length` bytes at `word` are a near miss of, or NULL. */
+const char *nadir_suggest(const char *word, size_t length, const char *const *names, size_t count);
+
+#pragma GCC visibility pop
+#ifdef __cplusplus
+}
+#endif
+#endif

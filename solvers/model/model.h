@@ -1,0 +1,144 @@
+/* A compiled problem, as the methods see it:
+ *
+ *     minimise f(x)   subject to   lower <= x <= upper,   row_lower <= c(x) <= row_upper.
+ *
+ * The user's objective is sign * f(x) + constant. Keeping the constant out lets no offset hide a change of f.
+ * Derivatives are exact. Evaluations allocate nothing; once the budget is spent, a long one stops and gives NaN. */
+#ifndef NADIR_MODEL_MODEL_H
+#define NADIR_MODEL_MODEL_H
+
+#include "core/arena.h"
+#include "linalg/sparse.h"
+
+enum { NADIR_NOT_POLYNOMIAL = INT32_MAX, NADIR_MAX_LINE_DEGREE = 64 };
+
+typedef enum {
+    NADIR_NOT_PROVED_CONVEX,
+    NADIR_CONVEX_IF_QUADRATIC_PART_IS, /* Where the Hessian of kind NADIR_QUADRATIC_PART is positive semidefinite. */
+    NADIR_CONVEX,                      /* Within the bounds, by the rules of composition. */
+} nadir_convexity;
+
+typedef struct {
+    size_t size, rows;
+    const double *start;                 /* As given: it may lie outside the bounds. */
+    const double *lower, *upper;         /* Infinite for no bound. */
+    const double *row_lower, *row_upper; /* Likewise. */
+    bool bounded;                        /* Some variable has a bound. */
+    double sign, constant;
+
+    int degree;     /* Of f, at most; or NADIR_NOT_POLYNOMIAL. */
+    int row_degree; /* The same for the rows of c together. */
+    nadir_convexity convexity;
+    bool convex_rows;   /* The feasible set is proved convex. */
+    bool bounded_below; /* f is proved bounded below within the bounds. */
+    size_t residuals;   /* If f is a weighted sum of squares, how many; else 0. */
+    size_t kinks;       /* Instances of abs, max and min of variables. */
+    double work;        /* Rough count of operations in one gradient. */
+} nadir_facts;
+
+const nadir_facts *nadir_model_facts(const nadir_model *model);
+nadir_budget *nadir_model_budget(nadir_model *model); /* Never NULL. */
+
+/* For the arrays of a result: nadir_solve clears it when it starts, and it goes with the model. */
+nadir_arena *nadir_model_result_arena(nadir_model *model);
+
+/* Writes the name of an entry of x ("y", "w[3]", "W[1, 2]") or of a row ("constraints[2]", "row 5 of constraints[0]").
+ */
+enum { NADIR_LABEL_SIZE = 96 };
+void nadir_model_label_variable(const nadir_model *model, size_t entry, char label[NADIR_LABEL_SIZE]);
+void nadir_model_label_row(const nadir_model *model, size_t row, char label[NADIR_LABEL_SIZE]);
+
+/* ---- Values and slopes: always ready ---- */
+
+double nadir_model_value(nadir_model *model, const double *x);
+double nadir_model_gradient(nadir_model *model, const double *x, double *gradient); /* Returns f too. */
+void nadir_model_rows(nadir_model *model, const double *x, double *rows);
+
+/* Writes a sentence that names the operation, its operands and the term where a value or a slope at x is not finite. */
+void nadir_model_explain(nadir_model *model, const double *x, char *message, size_t size);
+
+/* ---- The rest must be prepared, which allocates; preparing again costs nothing ---- */
+
+typedef enum {
+    NADIR_NEED_NOISE = 1 << 0,
+    NADIR_NEED_LINE = 1 << 1,
+    NADIR_NEED_JACOBIAN = 1 << 2,
+    NADIR_NEED_RESIDUALS = 1 << 3,
+    NADIR_NEED_HESSIAN = 1 << 4,        /* Its cost, products and diagonal. Memory in proportion to the terms. */
+    NADIR_NEED_GAUSS_NEWTON = 1 << 5,   /* NADIR_NEED_HESSIAN, and that kind of it. */
+    NADIR_NEED_DENSE_HESSIAN = 1 << 6,  /* NADIR_NEED_HESSIAN, and that form of it. */
+    NADIR_NEED_SPARSE_HESSIAN = 1 << 7, /* Likewise. */
+} nadir_need;
+
+/* `needs` is a set of nadir_need. On failure the model can still do what it could before. */
+NADIR_MUST_CHECK bool nadir_model_prepare(nadir_model *model, unsigned needs, nadir_error *error);
+
+/* The Lagrangian objective * f + rows' c. Wherever one is taken, NULL stands for f alone. */
+typedef struct {
+    double objective;
+    const double *rows;
+} nadir_weights;
+
+/* First-order running error bounds (Higham, Accuracy and Stability of Numerical Algorithms, section 3.3), which count
+ * the rounding of x itself. Being worst cases, they are typically 3 to 30 times the real error.
+ * Returns the bound for f; writes those for the Lagrangian's gradient and, unless `rows` is NULL, for c.
+ * Costs about five gradients. */
+double nadir_model_noise(nadir_model *model, const double *x, const nadir_weights *weights, double *gradient,
+                         double *rows);
+
+/* For degree <= NADIR_MAX_LINE_DEGREE: f(x + t direction) = sum of coefficients[k] t^k for k = 0 to degree.
+ * magnitudes[k] is the same sum with every sign made positive: a coefficient far below it may be rounding alone. */
+void nadir_model_along(nadir_model *model, const double *x, const double *direction, double *coefficients,
+                       double *magnitudes);
+
+/* The Jacobian of c at x, rows by size. The model owns it; the pattern never changes. */
+const nadir_sparse *nadir_model_jacobian(nadir_model *model, const double *x);
+
+/* Writes the r for which f = r'r, and evaluates its Jacobian, to be read with the next call. */
+void nadir_model_residuals(nadir_model *model, const double *x, double *residuals);
+
+/* Writes `count` rows of that Jacobian from `first` on: entry (i, j) goes to panel[i + j * stride]. */
+void nadir_model_residual_panel(nadir_model *model, size_t first, size_t count, double *panel, size_t stride);
+
+/* ---- The Hessian: evaluate it once at a point, then read it in any prepared form ----
+ * It stays as it is until the next nadir_model_hessian, _jacobian or _residuals. */
+
+typedef enum {
+    NADIR_EXACT_HESSIAN,
+    NADIR_GAUSS_NEWTON,   /* 2 J'J of a sum of squares. */
+    NADIR_QUADRATIC_PART, /* Of the terms of f whose degree is 2 at most. */
+} nadir_hessian_kind;
+
+typedef struct {
+    double sparse_entries; /* At most this many in the sparse form; forming it costs as much time and memory. */
+    double dense_work;     /* Operations to form the dense one. */
+    double product_work;   /* Operations in one product. */
+} nadir_hessian_cost;
+
+const nadir_hessian_cost *nadir_model_hessian_cost(const nadir_model *model);
+
+void nadir_model_hessian(nadir_model *model, const double *x, const nadir_weights *weights, nadir_hessian_kind kind);
+void nadir_model_hessian_product(nadir_model *model, const double *vector, double *product);
+
+/* For scaling and preconditioning: exact but for the coupling of an inner sum with anything other than itself. */
+void nadir_model_hessian_diagonal(nadir_model *model, double *diagonal);
+
+/* Writes both triangles: size x size entries. */
+void nadir_model_hessian_dense(nadir_model *model, double *matrix);
+
+/* Symmetric, as sparse.h describes. The model owns it. The pattern never changes, is the same for every kind, and can
+ * be read as soon as it is prepared. */
+const nadir_sparse *nadir_model_hessian_sparse(nadir_model *model);
+
+/* ---- Kinks ---- */
+
+/* The smooth problem in which each abs, max or min that enters convexly is a new variable, held above its branches by
+ * two new rows (Boyd and Vandenberghe, section 4.1.3, the epigraph form). The model's own variables and rows come
+ * first; the new variables start at the value that they replace. `model` owns the result, and is itself the result if
+ * no kink enters convexly. NULL on failure. */
+nadir_model *nadir_model_smoothed(nadir_model *model, nadir_error *error);
+
+/* Sets the new variables of a point of a smoothed model to the values that they replace. */
+void nadir_model_lift(nadir_model *smoothed, double *x);
+
+#endif
