@@ -1,0 +1,96 @@
+#include "linalg/vector.h"
+
+#include <math.h>
+#include <string.h>
+
+/* Independent partial sums, which the compiler keeps in vector registers. */
+enum { LANES = 8 };
+
+double nadir_dot(size_t n, const double *x, const double *y) {
+    double sum = 0;
+    size_t i = 0;
+    if (n >= 2 * LANES) {
+        double lanes[LANES] = {0};
+        for (; i + LANES <= n; i += LANES) {
+#pragma GCC unroll 8
+            for (size_t k = 0; k < LANES; k++) {
+                lanes[k] += x[i + k] * y[i + k];
+            }
+        }
+        sum = ((lanes[0] + lanes[2]) + (lanes[4] + lanes[6])) + ((lanes[1] + lanes[3]) + (lanes[5] + lanes[7]));
+    }
+    for (; i < n; i++) {
+        sum += x[i] * y[i];
+    }
+    return sum;
+}
+
+double nadir_norm(size_t n, const double *x) {
+    double square = nadir_dot(n, x, x);
+    if (isnan(square) || (square > 0x1p-900 && square < INFINITY)) {
+        return sqrt(square);
+    }
+    double largest = nadir_max_norm(n, x);
+    if (largest == 0 || isinf(largest)) {
+        return largest;
+    }
+    square = 0;
+    for (size_t i = 0; i < n; i++) {
+        square += (x[i] / largest) * (x[i] / largest);
+    }
+    return largest * sqrt(square);
+}
+
+double nadir_max_norm(size_t n, const double *x) {
+    double largest = 0;
+#pragma omp simd reduction(max : largest)
+    for (size_t i = 0; i < n; i++) {
+        largest = nadir_max(fabs(x[i]), largest);
+    }
+    return largest;
+}
+
+bool nadir_all_finite(size_t n, const double *x) {
+    double zero = 0;
+#pragma omp simd reduction(+ : zero)
+    for (size_t i = 0; i < n; i++) {
+        zero += 0 * x[i];
+    }
+    return zero == 0;
+}
+
+void nadir_fill(size_t n, double value, double *y) {
+#pragma omp simd
+    for (size_t i = 0; i < n; i++) {
+        y[i] = value;
+    }
+}
+
+void nadir_copy(size_t n, const double *x, double *y) {
+    memcpy(y, x, n * sizeof *x);
+}
+
+void nadir_scale(size_t n, double a, const double *x, double *y) {
+#pragma omp simd
+    for (size_t i = 0; i < n; i++) {
+        y[i] = a * x[i];
+    }
+}
+
+void nadir_add_scaled(size_t n, double a, const double *x, double *y) {
+    nadir_combine(n, y, a, x, y);
+}
+
+void nadir_combine(size_t n, const double *x, double a, const double *y, double *sum) {
+#pragma omp simd
+    for (size_t i = 0; i < n; i++) {
+        sum[i] = x[i] + a * y[i];
+    }
+}
+
+void nadir_multiply_entries(size_t n, const double *x, const double *y, double *product) {
+#pragma omp simd
+    for (size_t i = 0; i < n; i++) {
+        product[i] = x[i] * y[i];
+    }
+}

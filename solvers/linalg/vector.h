@@ -1,0 +1,33 @@
+/* Level-1 operations. Sums are taken in one fixed order, so every machine gives the same bits. */
+#ifndef NADIR_LINALG_VECTOR_H
+#define NADIR_LINALG_VECTOR_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+double nadir_dot(size_t n, const double *x, const double *y);
+double nadir_norm(size_t n, const double *x);     /* Euclidean; it neither overflows nor underflows. */
+double nadir_max_norm(size_t n, const double *x); /* Skips NaN. */
+bool nadir_all_finite(size_t n, const double *x);
+
+void nadir_fill(size_t n, double value, double *y);
+void nadir_copy(size_t n, const double *x, double *y);
+void nadir_scale(size_t n, double a, const double *x, double *y);                         /* y = a x; y may be x */
+void nadir_add_scaled(size_t n, double a, const double *x, double *y);                    /* y += a x */
+void nadir_combine(size_t n, const double *x, double a, const double *y, double *sum);    /* = x + a y; may be either */
+void nadir_multiply_entries(size_t n, const double *x, const double *y, double *product); /* Likewise. */
+
+/* Unlike fmin and fmax, these are single instructions. If either is NaN they give b. */
+static inline double nadir_min(double a, double b) {
+    return a < b ? a : b;
+}
+
+static inline double nadir_max(double a, double b) {
+    return a > b ? a : b;
+}
+
+static inline double nadir_clamp(double value, double low, double high) {
+    return nadir_min(high, nadir_max(low, value));
+}
+
+#endif

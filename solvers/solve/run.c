@@ -1,0 +1,88 @@
+#include "solve/run.h"
+
+#include <math.h>
+
+#include "linalg/vector.h"
+
+nadir_iterate nadir_iterate_create(nadir_run *run, bool with_multipliers) {
+    nadir_iterate point = {.x = NADIR_ZEROED(run->arena, double, run->size),
+                           .gradient = NADIR_ZEROED(run->arena, double, run->size)};
+    if (with_multipliers) {
+        point.rows = NADIR_ZEROED(run->arena, double, run->rows);
+        point.multipliers = NADIR_ZEROED(run->arena, double, run->rows);
+        point.bound_multipliers = NADIR_ZEROED(run->arena, double, run->size);
+        point.lagrangian_gradient = NADIR_ZEROED(run->arena, double, run->size);
+    }
+    return point;
+}
+
+void nadir_iterate_copy(const nadir_run *run, const nadir_iterate *from, nadir_iterate *to) {
+    nadir_copy(run->size, from->x, to->x);
+    nadir_copy(run->size, from->gradient, to->gradient);
+    if (from->multipliers && to->multipliers) {
+        nadir_copy(run->rows, from->rows, to->rows);
+        nadir_copy(run->rows, from->multipliers, to->multipliers);
+        nadir_copy(run->size, from->bound_multipliers, to->bound_multipliers);
+        nadir_copy(run->size, from->lagrangian_gradient, to->lagrangian_gradient);
+    }
+    to->value = from->value;
+    to->optimality = from->optimality;
+    to->infeasibility = from->infeasibility;
+}
+
+void nadir_iterate_swap(nadir_iterate *a, nadir_iterate *b) {
+    nadir_iterate held = *a;
+    *a = *b;
+    *b = held;
+}
+
+bool nadir_iterate_evaluate(nadir_run *run, nadir_iterate *point) {
+    run->values++;
+    run->gradients++;
+    point->value = nadir_model_gradient(run->model, point->x, point->gradient);
+    return isfinite(point->value) && nadir_all_finite(run->size, point->gradient);
+}
+
+/* The largest entry of x - P(x - slope), in a form that a large x does not round away. */
+static double projected_norm(const nadir_facts *facts, const double *x, const double *slope) {
+    const double *lower = facts->lower, *upper = facts->upper;
+    double largest = 0;
+#pragma omp simd reduction(max : largest)
+    for (size_t i = 0; i < facts->size; i++) {
+        largest = nadir_max(fabs(nadir_clamp(slope[i], x[i] - upper[i], x[i] - lower[i])), largest);
+    }
+    return largest;
+}
+
+void nadir_iterate_measure(const nadir_run *run, nadir_iterate *point) {
+    const nadir_facts *facts = run->facts;
+    const double *slope = point->multipliers ? point->lagrangian_gradient : point->gradient;
+    point->optimality = facts->bounded ? projected_norm(facts, point->x, slope) : nadir_max_norm(run->size, slope);
+    point->infeasibility = 0;
+    for (size_t i = 0; i < run->rows; i++) {
+        double violation = nadir_max(facts->row_lower[i] - point->rows[i], point->rows[i] - facts->row_upper[i]);
+        point->infeasibility = nadir_max(violation, point->infeasibility);
+    }
+}
+
+double nadir_run_value(nadir_run *run, const double *x) {
+    run->values++;
+    return nadir_model_value(run->model, x);
+}
+
+void nadir_run_hessian(nadir_run *run, const double *x, const nadir_weights *weights, nadir_hessian_kind kind) {
+    run->hessians++;
+    nadir_model_hessian(run->model, x, weights, kind);
+}
+
+void nadir_run_move(const nadir_run *run, const double *x, double length, const double *direction, double *moved) {
+    if (!run->facts->bounded) {
+        nadir_combine(run->size, x, length, direction, moved);
+        return;
+    }
+    const double *lower = run->facts->lower, *upper = run->facts->upper;
+#pragma omp simd
+    for (size_t i = 0; i < run->size; i++) {
+        moved[i] = nadir_clamp(x[i] + length * direction[i], lower[i], upper[i]);
+    }
+}

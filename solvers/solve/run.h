@@ -1,0 +1,62 @@
+/* What every part of one solve shares, and the point that it works on. */
+#ifndef NADIR_SOLVE_RUN_H
+#define NADIR_SOLVE_RUN_H
+
+#include "core/budget.h"
+#include "core/error.h"
+#include "model/model.h"
+
+typedef struct nadir_curvature nadir_curvature;
+
+typedef struct {
+    nadir_model *model; /* The one being solved: the smoothed one, if kinks were reformulated. */
+    const nadir_facts *facts;
+    size_t size, rows;
+    const nadir_options *options;       /* As the user gave them, but with a tolerance. */
+    nadir_budget *budget;               /* Its deadline includes the time limit. */
+    nadir_arena *arena;                 /* Lasts until the solve ends. If it has failed, the loop reports that. */
+    nadir_error *error;                 /* For any other failure. */
+    nadir_curvature *curvature;         /* See nadir_curvature_of. */
+    size_t values, gradients, hessians; /* Evaluations so far. */
+} nadir_run;
+
+/* A point within the bounds, in the model's units and with its sign. The Lagrangian is
+ *
+ *     f(x) + multipliers' c(x) + bound_multipliers' x,
+ *
+ * so a multiplier is positive at an upper end and negative at a lower one. The loop turns them into the user's. */
+typedef struct {
+    double *x;
+    double value;
+    double *gradient; /* Of f. */
+
+    /* Kept by interior_point; NULL under the other methods. */
+    double *rows, *multipliers;
+    double *bound_multipliers;
+    double *lagrangian_gradient; /* Without the bound multipliers' term. */
+
+    double optimality, infeasibility; /* As a result reports them. Kept by nadir_iterate_measure. */
+} nadir_iterate;
+
+/* Takes the arrays, zeroed, from the run's arena. */
+nadir_iterate nadir_iterate_create(nadir_run *run, bool with_multipliers);
+void nadir_iterate_copy(const nadir_run *run, const nadir_iterate *from, nadir_iterate *to);
+void nadir_iterate_swap(nadir_iterate *a, nadir_iterate *b);
+
+/* Sets `value` and `gradient` from `x`. False if any of them is not finite. */
+bool nadir_iterate_evaluate(nadir_run *run, nadir_iterate *point);
+void nadir_iterate_measure(const nadir_run *run, nadir_iterate *point);
+
+/* The model's own calls, counted. */
+double nadir_run_value(nadir_run *run, const double *x);
+void nadir_run_hessian(nadir_run *run, const double *x, const nadir_weights *weights, nadir_hessian_kind kind);
+
+/* moved = x + length * direction, projected on the bounds. */
+void nadir_run_move(const nadir_run *run, const double *x, double length, const double *direction, double *moved);
+
+/* Whether a bound stops entry i from going downhill. */
+static inline bool nadir_is_held(const nadir_facts *facts, size_t i, double x, double slope) {
+    return (x <= facts->lower[i] && (slope > 0 || x >= facts->upper[i])) || (x >= facts->upper[i] && slope < 0);
+}
+
+#endif
