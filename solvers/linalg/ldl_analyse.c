@@ -1,0 +1,154 @@
+/* From a pattern to the layout of its factor. */
+#include "linalg/ldl_private.h"
+
+/* Whether the panel that starts at `first` and holds `entries` of the factor should take in `column` too. A few stored
+ * zeros cost less than narrow panels do (Ashcraft and Grimes, relaxed supernodes, 1989). */
+static bool joins(const nadir_ordering *ordering, nadir_index first, nadir_index column, double entries) {
+    if (first < ordering->light || ordering->parent[column - 1] != column || column - first == NADIR_LDL_MAX_WIDTH) {
+        return false;
+    }
+    double width = column + 1 - first, stored = width * (ordering->count[column] + (width - 1) / 2);
+    double least_share = width <= 8 ? 0.5 : width <= 32 ? 0.75 : 0.9;
+    return ordering->count[column - 1] == ordering->count[column] + 1 ||
+           entries + ordering->count[column] >= least_share * stored;
+}
+
+static void group_columns(nadir_ldl *ldl) {
+    const nadir_index *count = ldl->ordering.count;
+    for (nadir_index first = 0, end = 1; first < ldl->size; first = end++) {
+        double entries = count[first];
+        for (; end < ldl->size && joins(&ldl->ordering, first, end, entries); end++) {
+            entries += count[end];
+        }
+        nadir_index width = end - first, height = width + count[end - 1] - 1;
+        ldl->nodes[ldl->node_count++] =
+            (nadir_ldl_node){.first = first, .rows = (uint32_t)ldl->row_count, .values = (uint32_t)ldl->value_count};
+        ldl->row_count += (size_t)height;
+        ldl->value_count += (size_t)height * (size_t)width;
+        ldl->update_bound += (size_t)(height - width);
+        if (first >= ldl->ordering.light && height > ldl->tallest) {
+            ldl->tallest = height;
+        }
+    }
+    ldl->nodes[ldl->node_count] =
+        (nadir_ldl_node){.first = ldl->size, .rows = (uint32_t)ldl->row_count, .values = (uint32_t)ldl->value_count};
+}
+
+static size_t panel_room(const nadir_ldl *ldl) {
+    return (size_t)ldl->tallest * NADIR_LDL_MAX_WIDTH;
+}
+
+static size_t square_room(const nadir_ldl *ldl) {
+    return (size_t)(ldl->tallest < NADIR_LDL_MAX_WIDTH ? ldl->tallest : NADIR_LDL_MAX_WIDTH) * NADIR_LDL_MAX_WIDTH;
+}
+
+static void predict(nadir_ldl *ldl) {
+    for (nadir_index step = 0; step < ldl->size; step++) {
+        double count = ldl->ordering.count[step];
+        ldl->cost.entries += count;
+        ldl->cost.flops += count * count;
+    }
+    size_t size = (size_t)ldl->size;
+    size_t doubles = ldl->value_count + 3 * size + 2 * panel_room(ldl) + square_room(ldl);
+    size_t indices = ldl->row_count + 2 * ldl->update_bound + ldl->pattern_count + size;
+    ldl->cost.bytes = (double)doubles * sizeof(double) + (double)indices * sizeof(nadir_index);
+}
+
+nadir_ldl *nadir_ldl_analyse(const nadir_sparse *pattern, nadir_arena *arena) {
+    nadir_ldl *ldl = NADIR_ZEROED(arena, nadir_ldl, 1);
+    nadir_ldl_node *nodes = NADIR_TAKE(arena, nadir_ldl_node, pattern->rows + 1);
+    nadir_index *diagonals = NADIR_TAKE(arena, nadir_index, pattern->rows);
+    if (arena->failed || !nadir_graph_create(&ldl->graph, pattern, arena) ||
+        !nadir_ordering_create(&ldl->ordering, &ldl->graph, NADIR_LDL_LIGHT_COUNT, arena)) {
+        return NULL;
+    }
+    for (size_t row = 0; row < pattern->rows; row++) {
+        diagonals[row] = pattern->starts[row + 1] - 1;
+    }
+    ldl->budget = arena->budget;
+    ldl->size = ldl->graph.size;
+    ldl->pattern_count = nadir_sparse_count(pattern);
+    ldl->nodes = nodes;
+    ldl->diagonals = diagonals;
+    group_columns(ldl);
+    predict(ldl);
+    return ldl;
+}
+
+const nadir_ldl_cost *nadir_ldl_predicted(const nadir_ldl *ldl) {
+    return &ldl->cost;
+}
+
+/* A node while its rows are being listed. */
+typedef struct {
+    nadir_index parent;
+    nadir_index latest; /* The last row listed. */
+    uint32_t end;
+} growing_node;
+
+/* Row `step` of the factor is the union of the tree's paths up from its entries in the matrix. Taking the rows in turn
+ * lists each node's in order, and each node's updates side by side. */
+static void add_row(nadir_ldl *ldl, nadir_index step, const nadir_index *node_of, growing_node *growing,
+                    uint32_t *update_count) {
+    const nadir_graph *graph = &ldl->graph;
+    nadir_index row = ldl->ordering.order[step], own = node_of[step];
+    const nadir_ldl_node *home = &ldl->nodes[own];
+    ldl->rows[growing[own].end++] = growing[own].latest = step;
+    uint32_t offset = (uint32_t)(step - home->first);
+    ldl->places[ldl->diagonals[row]] = home->values + offset * (home[1].rows - home->rows) + offset;
+    for (nadir_index k = graph->starts[row]; k < graph->starts[row + 1]; k++) {
+        nadir_index column = ldl->ordering.step[graph->neighbours[k]];
+        if (column > step) {
+            continue;
+        }
+        nadir_index start = node_of[column];
+        for (nadir_index node = start; growing[node].latest != step; node = growing[node].parent) {
+            if (growing[node].latest < home->first) {
+                ldl->updates[(*update_count)++] = (nadir_ldl_update){.node = node, .row = growing[node].end};
+            }
+            ldl->rows[growing[node].end++] = growing[node].latest = step;
+        }
+        const nadir_ldl_node *node = &ldl->nodes[start];
+        ldl->places[graph->sources[k]] = node->values + (uint32_t)(column - node->first) * (node[1].rows - node->rows) +
+                                         (growing[start].end - 1 - node->rows);
+    }
+}
+
+static void list_rows(nadir_ldl *ldl, growing_node *growing) {
+    nadir_index *node_of = ldl->position;
+    node_of[ldl->size] = ldl->node_count;
+    for (nadir_index node = ldl->node_count; node-- > 0;) {
+        nadir_index end = ldl->nodes[node + 1].first;
+        for (nadir_index column = ldl->nodes[node].first; column < end; column++) {
+            node_of[column] = node;
+        }
+        growing[node] = (growing_node){.parent = node_of[ldl->ordering.parent[end - 1]], .end = ldl->nodes[node].rows};
+    }
+    uint32_t update_count = 0;
+    for (nadir_index step = 0; step < ldl->size; step++) {
+        add_row(ldl, step, node_of, growing, &update_count);
+        ldl->nodes[node_of[step] + 1].updates = update_count;
+    }
+}
+
+bool nadir_ldl_allocate(nadir_ldl *ldl, nadir_arena *arena) {
+    size_t size = (size_t)ldl->size;
+    ldl->values = NADIR_TAKE(arena, double, ldl->value_count <= UINT32_MAX ? ldl->value_count : SIZE_MAX);
+    ldl->rows = NADIR_TAKE(arena, nadir_index, ldl->row_count);
+    ldl->updates = NADIR_TAKE(arena, nadir_ldl_update, ldl->update_bound);
+    ldl->places = NADIR_TAKE(arena, uint32_t, ldl->pattern_count);
+    ldl->pivots = NADIR_TAKE(arena, double, size);
+    ldl->inverses = NADIR_TAKE(arena, double, size);
+    ldl->work = NADIR_TAKE(arena, double, size);
+    ldl->position = NADIR_TAKE(arena, nadir_index, size + 1);
+    ldl->product = NADIR_TAKE(arena, double, panel_room(ldl));
+    ldl->batch = NADIR_TAKE(arena, double, panel_room(ldl));
+    ldl->scaled = NADIR_TAKE(arena, double, square_room(ldl));
+    nadir_arena mark = *arena;
+    growing_node *growing = NADIR_TAKE(arena, growing_node, (size_t)ldl->node_count);
+    if (!arena->failed) {
+        list_rows(ldl, growing);
+    }
+    nadir_arena_rewind(arena, &mark);
+    return !arena->failed;
+}

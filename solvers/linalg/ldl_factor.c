@@ -1,0 +1,280 @@
+/* Left-looking factorisation: each node gathers the updates of the earlier ones, and is then eliminated. */
+#include <cblas.h>
+#include <math.h>
+#include <string.h>
+
+#include "core/budget.h"
+#include "linalg/ldl_private.h"
+
+/* Measured: below these sizes, in columns and in multiplications, plain loops beat a call of BLAS. */
+enum { LOOP_WIDTH = 4, LOOP_WORK = 160 };
+enum { COLUMNS_BETWEEN_CHECKS = 1 << 14, WORK_BETWEEN_CHECKS = 1 << 22 };
+
+typedef struct {
+    nadir_ldl *ldl;
+    const nadir_ldl_pivoting *pivoting; /* NULL if the matrix should be definite. */
+    nadir_ldl_inertia inertia;
+    double unchecked_work;
+    int batched; /* Columns waiting in ldl->batch. */
+    double batch_pivots[NADIR_LDL_MAX_WIDTH];
+} factorisation;
+
+/* Part of a node: `height` rows of its `width` columns. */
+typedef struct {
+    double *values;
+    const nadir_index *rows;
+    const double *pivots;
+    int height, width, stride;
+} panel;
+
+static inline bool take_pivot(factorisation *state, nadir_index step, double pivot) {
+    nadir_ldl *ldl = state->ldl;
+    const nadir_ldl_pivoting *pivoting = state->pivoting;
+    if (!isfinite(pivot) || (!pivoting && !(pivot > 0 && isfinite(1 / pivot)))) {
+        ldl->broken = step;
+        ldl->pivots[step] = isfinite(pivot) ? fmin(pivot, 0) : pivot;
+        return false;
+    }
+    if (pivoting) {
+        nadir_index row = ldl->ordering.order[step];
+        double sign = (size_t)row < pivoting->positive ? 1 : -1, floor = pivoting->floors[row];
+        if (sign * pivot < floor && (pivoting->force_signs || fabs(pivot) < floor)) {
+            pivot = sign * fmax(fabs(pivot), floor);
+            state->inertia.replaced++;
+        }
+        state->inertia.negative += pivot < 0;
+    }
+    ldl->pivots[step] = pivot;
+    ldl->inverses[step] = 1 / pivot;
+    return true;
+}
+
+static nadir_outcome factor_light(factorisation *state) {
+    nadir_ldl *ldl = state->ldl;
+    const nadir_ldl_node *nodes = ldl->nodes;
+    const nadir_index *rows = ldl->rows;
+    double *values = ldl->values, *sums = memset(ldl->work, 0, (size_t)ldl->size * sizeof *sums);
+    for (nadir_index step = 0; step < ldl->ordering.light; step++) {
+        double pivot = values[nodes[step].rows];
+        for (uint32_t u = nodes[step].updates; u < nodes[step + 1].updates; u++) {
+            nadir_ldl_update update = ldl->updates[u];
+            double multiplier = values[update.row] * ldl->pivots[update.node];
+            pivot -= multiplier * values[update.row];
+            for (uint32_t k = update.row + 1; k < nodes[update.node + 1].rows; k++) {
+                sums[rows[k]] += multiplier * values[k];
+            }
+        }
+        if (!take_pivot(state, step, pivot)) {
+            return NADIR_BREAKDOWN;
+        }
+        double inverse = ldl->inverses[step];
+        for (uint32_t k = nodes[step].rows + 1; k < nodes[step + 1].rows; k++) {
+            values[k] = (values[k] - sums[rows[k]]) * inverse;
+            sums[rows[k]] = 0;
+        }
+        if ((step + 1) % COLUMNS_BETWEEN_CHECKS == 0 && nadir_budget_is_spent(ldl->budget)) {
+            return NADIR_INTERRUPTED;
+        }
+    }
+    return NADIR_DONE;
+}
+
+/* The node's rows from ldl->rows[row] down. */
+static inline panel panel_from(const nadir_ldl *ldl, const nadir_ldl_node *node, uint32_t row) {
+    return (panel){.values = ldl->values + node->values + (row - node->rows),
+                   .rows = ldl->rows + row,
+                   .pivots = ldl->pivots + node->first,
+                   .height = (int)(node[1].rows - row),
+                   .width = node[1].first - node->first,
+                   .stride = (int)(node[1].rows - node->rows)};
+}
+
+static inline double *column_of(const panel *part, int column) {
+    return part->values + (size_t)column * (size_t)part->stride;
+}
+
+/* result = keep * result - S D T', where S is `source` and T its first `top` rows. */
+static void subtract_product(nadir_ldl *ldl, const panel *source, int top, double keep, double *result, int stride) {
+    for (int column = 0; column < source->width; column++) {
+        const double *from = column_of(source, column);
+        double *to = ldl->scaled + column * top, pivot = source->pivots[column];
+#pragma omp simd
+        for (int i = 0; i < top; i++) {
+            to[i] = from[i] * pivot;
+        }
+    }
+    cblas_dgemm(CblasColMajor, CblasNoTrans, CblasTrans, source->height, top, source->width, -1, source->values,
+                source->stride, ldl->scaled, top, keep, result, stride);
+}
+
+static void update_by_loops(const nadir_ldl *ldl, const panel *target, const panel *source, int top) {
+    for (int column = 0; column < source->width; column++) {
+        const double *from = column_of(source, column);
+        for (int j = 0; j < top; j++) {
+            double *to = column_of(target, source->rows[j] - target->rows[0]);
+            double multiplier = from[j] * source->pivots[column];
+            for (int i = j; i < source->height; i++) {
+                to[ldl->position[source->rows[i]]] -= multiplier * from[i];
+            }
+        }
+    }
+}
+
+static void update_by_product(nadir_ldl *ldl, const panel *target, const panel *source, int top) {
+    int first = ldl->position[source->rows[0]], last = ldl->position[source->rows[source->height - 1]];
+    if (last - first == source->height - 1) {
+        subtract_product(ldl, source, top, 1, column_of(target, first) + first, target->stride);
+        return;
+    }
+    subtract_product(ldl, source, top, 0, ldl->product, source->height);
+    for (int j = 0; j < top; j++) {
+        double *to = column_of(target, source->rows[j] - target->rows[0]);
+        const double *from = ldl->product + (size_t)j * (size_t)source->height;
+        for (int i = j; i < source->height; i++) {
+            to[ldl->position[source->rows[i]]] += from[i];
+        }
+    }
+}
+
+static void flush_batch(factorisation *state, const panel *target) {
+    if (state->batched > 0) {
+        panel batch = {.values = state->ldl->batch,
+                       .pivots = state->batch_pivots,
+                       .height = target->height,
+                       .width = state->batched,
+                       .stride = target->height};
+        subtract_product(state->ldl, &batch, target->width, 1, target->values, target->stride);
+        state->batched = 0;
+    }
+}
+
+/* Narrow nodes that cover much of the target, such as the rows of a dense constraint matrix, are padded with zeros to
+ * its height and share one product. */
+static void update_in_batch(factorisation *state, const panel *target, const panel *source) {
+    for (int column = 0; column < source->width; column++) {
+        const double *from = column_of(source, column);
+        double *to = state->ldl->batch + (size_t)state->batched * (size_t)target->height;
+        memset(to, 0, (size_t)target->height * sizeof *to);
+        for (int i = 0; i < source->height; i++) {
+            to[state->ldl->position[source->rows[i]]] = from[i];
+        }
+        state->batch_pivots[state->batched++] = source->pivots[column];
+        if (state->batched == NADIR_LDL_MAX_WIDTH) {
+            flush_batch(state, target);
+        }
+    }
+}
+
+/* Takes the cheapest way, by rough costs in units of one scattered multiplication. */
+static void update(factorisation *state, const panel *target, const panel *source) {
+    const double blas_cost = 1.0 / 24, clearing_cost = 1.0 / 8;
+    int top = 1;
+    while (top < source->height && source->rows[top] < target->rows[0] + target->width) {
+        top++;
+    }
+    double area = top * (source->height - 0.5 * (top - 1)), by_loops = area * source->width;
+    double by_product = LOOP_WORK + area + blas_cost * source->width * top * source->height;
+    double in_batch = source->width * (source->height + target->height * (clearing_cost + blas_cost * target->width));
+    if (in_batch < by_loops && in_batch < by_product) {
+        update_in_batch(state, target, source);
+    } else if (by_product < by_loops) {
+        update_by_product(state->ldl, target, source, top);
+    } else {
+        update_by_loops(state->ldl, target, source, top);
+    }
+    state->unchecked_work += by_loops;
+}
+
+static bool eliminate_by_loops(factorisation *state, const panel *part) {
+    for (int j = 0; j < part->width; j++) {
+        double *to = column_of(part, j);
+        for (int earlier = 0; earlier < j; earlier++) {
+            const double *from = column_of(part, earlier);
+            double multiplier = from[j] * part->pivots[earlier];
+#pragma omp simd
+            for (int i = j; i < part->height; i++) {
+                to[i] -= multiplier * from[i];
+            }
+        }
+        if (!take_pivot(state, part->rows[j], to[j])) {
+            return false;
+        }
+        double inverse = state->ldl->inverses[part->rows[j]];
+#pragma omp simd
+        for (int i = j + 1; i < part->height; i++) {
+            to[i] *= inverse;
+        }
+    }
+    return true;
+}
+
+/* By halves, so that nearly all the work is in products (Gustavson 1997). */
+static bool eliminate(factorisation *state, const panel *part) {
+    if (part->width <= LOOP_WIDTH) {
+        return eliminate_by_loops(state, part);
+    }
+    int half = (part->width / 2 + LOOP_WIDTH - 1) / LOOP_WIDTH * LOOP_WIDTH;
+    panel left = *part;
+    left.width = half;
+    if (!eliminate(state, &left)) {
+        return false;
+    }
+    panel right = {.values = column_of(part, half) + half,
+                   .rows = part->rows + half,
+                   .pivots = part->pivots + half,
+                   .height = part->height - half,
+                   .width = part->width - half,
+                   .stride = part->stride};
+    left.values += half;
+    left.height -= half;
+    subtract_product(state->ldl, &left, right.width, 1, right.values, right.stride);
+    return eliminate(state, &right);
+}
+
+static nadir_outcome factor_panel(factorisation *state, const nadir_ldl_node *node) {
+    nadir_ldl *ldl = state->ldl;
+    panel target = panel_from(ldl, node, node->rows);
+    for (int i = 0; i < target.height; i++) {
+        ldl->position[target.rows[i]] = i;
+    }
+    for (uint32_t u = node->updates; u < node[1].updates; u++) {
+        panel source = panel_from(ldl, &ldl->nodes[ldl->updates[u].node], ldl->updates[u].row);
+        update(state, &target, &source);
+        if (state->unchecked_work > WORK_BETWEEN_CHECKS) {
+            state->unchecked_work = 0;
+            if (nadir_budget_is_spent(ldl->budget)) {
+                return NADIR_INTERRUPTED;
+            }
+        }
+    }
+    flush_batch(state, &target);
+    return eliminate(state, &target) ? NADIR_DONE : NADIR_BREAKDOWN;
+}
+
+static nadir_outcome factor(nadir_ldl *ldl, const double *values, double shift, const double *addition,
+                            const nadir_ldl_pivoting *pivoting, nadir_ldl_inertia *inertia) {
+    memset(ldl->values, 0, ldl->value_count * sizeof *ldl->values);
+    for (size_t k = 0; k < ldl->pattern_count; k++) {
+        ldl->values[ldl->places[k]] = values[k];
+    }
+    for (nadir_index row = 0; shift != 0 && row < ldl->size; row++) {
+        ldl->values[ldl->places[ldl->diagonals[row]]] += addition ? shift * addition[row] : shift;
+    }
+    factorisation state = {.ldl = ldl, .pivoting = pivoting};
+    nadir_outcome outcome = factor_light(&state);
+    for (nadir_index node = ldl->ordering.light; outcome == NADIR_DONE && node < ldl->node_count; node++) {
+        outcome = factor_panel(&state, &ldl->nodes[node]);
+    }
+    *inertia = state.inertia;
+    return outcome;
+}
+
+nadir_outcome nadir_ldl_factor_definite(nadir_ldl *ldl, const double *values, double shift, const double *addition) {
+    nadir_ldl_inertia inertia;
+    return factor(ldl, values, shift, addition, NULL, &inertia);
+}
+
+nadir_outcome nadir_ldl_factor_indefinite(nadir_ldl *ldl, const double *values, const double *addition,
+                                          const nadir_ldl_pivoting *pivoting, nadir_ldl_inertia *inertia) {
+    return factor(ldl, values, addition ? 1 : 0, addition, pivoting, inertia);
+}

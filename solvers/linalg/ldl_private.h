@@ -1,0 +1,52 @@
+/* The layout of a sparse factor, shared by its analysis, factorisation and solves.
+ *
+ * Columns are grouped into nodes. The first `light` nodes are single short columns, for which scalar loops are fastest.
+ * The rest are supernodes: adjacent columns with one list of rows, kept as a dense column-major panel for BLAS
+ * (Ng and Peyton, Block sparse Cholesky algorithms on advanced uniprocessor computers, 1993). */
+#ifndef NADIR_LINALG_LDL_PRIVATE_H
+#define NADIR_LINALG_LDL_PRIVATE_H
+
+#include "linalg/ldl.h"
+#include "linalg/ordering.h"
+
+/* Both measured. */
+enum { NADIR_LDL_LIGHT_COUNT = 16, NADIR_LDL_MAX_WIDTH = 128 };
+
+typedef struct {
+    nadir_index first; /* Column. The next node's is the end; likewise below. */
+    uint32_t rows;     /* Where its rows begin, led by its own columns. */
+    uint32_t values;   /* Where its panel begins: for a light node, the same number. */
+    uint32_t updates;  /* Where the list of the earlier nodes that change it begins. */
+} nadir_ldl_node;
+
+typedef struct {
+    nadir_index node;
+    uint32_t row; /* Where that node's rows reach the columns that it changes. */
+} nadir_ldl_update;
+
+struct nadir_ldl {
+    const nadir_budget *budget;
+    nadir_ldl_cost cost;
+    nadir_graph graph;
+    nadir_ordering ordering;
+    nadir_index size, node_count, tallest;
+    size_t pattern_count, row_count, value_count, update_bound;
+
+    nadir_ldl_node *nodes;  /* node_count + 1 */
+    nadir_index *diagonals; /* Where each row's lies among the pattern's values. */
+    nadir_index *rows;
+    nadir_ldl_update *updates;
+    uint32_t *places; /* Where each value of the pattern goes. */
+
+    double *values;
+    double *pivots, *inverses; /* D and its inverse, by step. */
+    nadir_index broken;        /* The step of a breakdown. */
+
+    double *work;          /* size */
+    nadir_index *position; /* size: of a row in the panel at hand. */
+    double *product;       /* These two: `tallest` by the widest panel. */
+    double *batch;
+    double *scaled; /* The widest panel, squared. */
+};
+
+#endif

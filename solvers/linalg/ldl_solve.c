@@ -1,0 +1,107 @@
+/* Triangular solves, in ldl->work and in the order of elimination. */
+#include <cblas.h>
+#include <math.h>
+#include <string.h>
+
+#include "linalg/ldl_private.h"
+
+/* work = inverse(L) P right */
+static void solve_forward(nadir_ldl *ldl, const double *right) {
+    double *x = ldl->work, *below = ldl->product;
+    for (nadir_index step = 0; step < ldl->size; step++) {
+        x[step] = right[ldl->ordering.order[step]];
+    }
+    for (nadir_index step = 0; step < ldl->ordering.light; step++) {
+        double entry = x[step];
+        for (uint32_t k = ldl->nodes[step].rows + 1; k < ldl->nodes[step + 1].rows; k++) {
+            x[ldl->rows[k]] -= ldl->values[k] * entry;
+        }
+    }
+    for (const nadir_ldl_node *node = ldl->nodes + ldl->ordering.light; node->first < ldl->size; node++) {
+        int width = node[1].first - node->first, height = (int)(node[1].rows - node->rows);
+        const double *values = ldl->values + node->values;
+        double *own = x + node->first;
+        for (int j = 0; j < width; j++) {
+            const double *column = values + (size_t)j * (size_t)height;
+            double entry = own[j];
+#pragma omp simd
+            for (int i = j + 1; i < width; i++) {
+                own[i] -= column[i] * entry;
+            }
+        }
+        memset(below, 0, (size_t)(height - width) * sizeof *below);
+        cblas_dgemv(CblasColMajor, CblasNoTrans, height - width, width, 1, values + width, height, own, 1, 1, below, 1);
+        for (int i = width; i < height; i++) {
+            x[ldl->rows[node->rows + (uint32_t)i]] -= below[i - width];
+        }
+    }
+}
+
+/* solution = P' inverse(L') work, with the columns of L from `end` on taken as those of the identity. */
+static void solve_backward(nadir_ldl *ldl, nadir_index end, double *solution) {
+    double *x = ldl->work, *below = ldl->product;
+    for (const nadir_ldl_node *node = ldl->nodes + ldl->node_count; node > ldl->nodes + ldl->ordering.light;) {
+        if ((--node)->first >= end) {
+            continue;
+        }
+        int width = (node[1].first < end ? node[1].first : end) - node->first;
+        int height = (int)(node[1].rows - node->rows);
+        const double *values = ldl->values + node->values;
+        double *own = x + node->first;
+        for (int i = width; i < height; i++) {
+            below[i - width] = x[ldl->rows[node->rows + (uint32_t)i]];
+        }
+        cblas_dgemv(CblasColMajor, CblasTrans, height - width, width, -1, values + width, height, below, 1, 1, own, 1);
+        for (int j = width; j-- > 0;) {
+            const double *column = values + (size_t)j * (size_t)height;
+            double sum = 0;
+#pragma omp simd reduction(+ : sum)
+            for (int i = j + 1; i < width; i++) {
+                sum += column[i] * own[i];
+            }
+            own[j] -= sum;
+        }
+    }
+    for (nadir_index step = end < ldl->ordering.light ? end : ldl->ordering.light; step-- > 0;) {
+        double entry = x[step];
+        /* Farthest first: the entry that was found last is then needed last. */
+        for (uint32_t k = ldl->nodes[step + 1].rows - 1; k > ldl->nodes[step].rows; k--) {
+            entry -= ldl->values[k] * x[ldl->rows[k]];
+        }
+        x[step] = entry;
+    }
+    for (nadir_index row = 0; row < ldl->size; row++) {
+        solution[row] = x[ldl->ordering.step[row]];
+    }
+}
+
+void nadir_ldl_solve(nadir_ldl *ldl, const double *right, double *solution) {
+    solve_forward(ldl, right);
+    double *x = ldl->work;
+#pragma omp simd
+    for (nadir_index step = 0; step < ldl->size; step++) {
+        x[step] *= ldl->inverses[step];
+    }
+    solve_backward(ldl, ldl->size, solution);
+}
+
+double nadir_ldl_inverse_form(nadir_ldl *ldl, const double *vector) {
+    solve_forward(ldl, vector);
+    double sum = 0;
+    for (nadir_index step = 0; step < ldl->size; step++) {
+        sum += ldl->work[step] * ldl->inverses[step] * ldl->work[step];
+    }
+    return sum;
+}
+
+double nadir_ldl_negative_curvature(nadir_ldl *ldl, double *direction) {
+    memset(ldl->work, 0, (size_t)ldl->size * sizeof *ldl->work);
+    ldl->work[ldl->broken] = 1;
+    solve_backward(ldl, ldl->broken, direction);
+    for (nadir_index row = 0; row < ldl->size; row++) {
+        if (!isfinite(direction[row])) {
+            return NAN;
+        }
+    }
+    return ldl->pivots[ldl->broken];
+}

@@ -1,0 +1,205 @@
+#include "linalg/ordering.h"
+
+#include <amd.h>
+#include <string.h>
+
+enum { NONE = -1 };
+
+bool nadir_graph_create(nadir_graph *graph, const nadir_sparse *pattern, nadir_arena *arena) {
+    nadir_index size = (nadir_index)pattern->rows;
+    size_t ends = 2 * (nadir_sparse_count(pattern) - pattern->rows);
+    *graph = (nadir_graph){.size = size,
+                           .starts = NADIR_ZEROED(arena, nadir_index, pattern->rows + 2),
+                           .neighbours = NADIR_TAKE(arena, nadir_index, ends <= INT32_MAX / 2 ? ends : SIZE_MAX),
+                           .sources = NADIR_TAKE(arena, nadir_index, ends)};
+    if (arena->failed) {
+        return false;
+    }
+    nadir_index *next = graph->starts + 1; /* Filling moves next[row] from the row's start to its end. */
+    for (nadir_index row = 0; row < size; row++) {
+        nadir_index first = pattern->starts[row], diagonal = pattern->starts[row + 1] - 1;
+        next[row + 1] += diagonal - first;
+        for (nadir_index k = first; k < diagonal; k++) {
+            next[pattern->indices[k] + 1]++;
+        }
+    }
+    for (nadir_index row = 0; row < size; row++) {
+        next[row + 1] += next[row];
+    }
+    for (nadir_index row = 0; row < size; row++) {
+        for (nadir_index k = pattern->starts[row]; k < pattern->starts[row + 1] - 1; k++) {
+            nadir_index column = pattern->indices[k], here = next[row]++, there = next[column]++;
+            graph->neighbours[here] = column;
+            graph->neighbours[there] = row;
+            graph->sources[here] = graph->sources[there] = k;
+        }
+    }
+    return true;
+}
+
+/* The factor lies within the envelope, from each row's first entry to the diagonal. If that is hardly more than the
+ * pattern itself, as for tiny, banded and full ones, no other order can save the time that it takes to find it. */
+static bool needs_ordering(const nadir_graph *graph) {
+    const double free_entries = 100, tolerated_fill = 1.3;
+    double envelope = graph->size;
+    for (nadir_index row = 0; row < graph->size; row++) {
+        nadir_index first = graph->starts[row];
+        if (first < graph->starts[row + 1] && graph->neighbours[first] < row) {
+            envelope += row - graph->neighbours[first];
+        }
+    }
+    return envelope > free_entries + tolerated_fill * (graph->size + 0.5 * graph->starts[graph->size]);
+}
+
+/* Approximate minimum degree (Amestoy, Davis and Duff 1996). amd_2 is its entry point that allocates nothing. */
+static void order_by_degree(const nadir_graph *graph, nadir_ordering *ordering, nadir_arena *scratch) {
+    size_t size = (size_t)graph->size, ends = (size_t)graph->starts[size];
+    size_t room = ends + ends / 5 + size; /* As AMD's manual advises. */
+    nadir_index *lists = NADIR_TAKE(scratch, nadir_index, room);
+    nadir_index *work = NADIR_TAKE(scratch, nadir_index, 7 * size);
+    if (scratch->failed) {
+        return;
+    }
+    nadir_index *starts = work, *lengths = work + size;
+    memcpy(lists, graph->neighbours, ends * sizeof *lists);
+    for (size_t row = 0; row < size; row++) {
+        starts[row] = graph->starts[row];
+        lengths[row] = graph->starts[row + 1] - graph->starts[row];
+    }
+    amd_2(graph->size, starts, lists, lengths, (int)room, (int)ends, work + 2 * size, ordering->step, ordering->order,
+          work + 3 * size, work + 4 * size, work + 5 * size, work + 6 * size, NULL, NULL);
+}
+
+/* Liu's algorithm, with path compression (The role of elimination trees in sparse factorization, 1990). */
+static void grow_tree(const nadir_graph *graph, nadir_ordering *ordering, nadir_index *ancestor) {
+    for (nadir_index step = 0; step < graph->size; step++) {
+        nadir_index row = ordering->order[step];
+        ordering->parent[step] = ancestor[step] = graph->size;
+        for (nadir_index k = graph->starts[row]; k < graph->starts[row + 1]; k++) {
+            for (nadir_index node = ordering->step[graph->neighbours[k]]; node < step;) {
+                nadir_index above = ancestor[node];
+                ancestor[node] = step;
+                if (above == graph->size) {
+                    ordering->parent[node] = step;
+                }
+                node = above;
+            }
+        }
+    }
+}
+
+/* Moves each step to renumbered[step], which keeps children before parents. `spare` has room for three arrays. */
+static void renumber(nadir_ordering *ordering, nadir_index size, nadir_index *renumbered, nadir_index *spare) {
+    size_t bytes = (size_t)size * sizeof *spare;
+    const nadir_index *order = memcpy(spare, ordering->order, bytes);
+    const nadir_index *parent = memcpy(spare + size, ordering->parent, bytes);
+    const nadir_index *count = memcpy(spare + 2 * (size_t)size, ordering->count, bytes);
+    renumbered[size] = size;
+    for (nadir_index old = 0; old < size; old++) {
+        nadir_index step = renumbered[old];
+        ordering->order[step] = order[old];
+        ordering->step[order[old]] = step;
+        ordering->parent[step] = renumbered[parent[old]];
+        ordering->count[step] = count[old];
+    }
+}
+
+/* Leaves in `count` the size of each subtree. Siblings keep their order. */
+static void postorder(nadir_ordering *ordering, nadir_index size, nadir_index *renumbered, nadir_index *spare) {
+    nadir_index *subtree = ordering->count, *end = spare;
+    memset(subtree, 0, ((size_t)size + 1) * sizeof *subtree);
+    for (nadir_index step = 0; step < size; step++) {
+        subtree[ordering->parent[step]] += ++subtree[step];
+    }
+    end[size] = size;
+    for (nadir_index step = size; step-- > 0;) {
+        renumbered[step] = end[step] = end[ordering->parent[step]] - 1;
+        end[ordering->parent[step]] -= subtree[step];
+    }
+    renumber(ordering, size, renumbered, spare);
+}
+
+static nadir_index find_root(nadir_index *link, nadir_index node) {
+    while (link[node] != node) {
+        node = link[node] = link[link[node]];
+    }
+    return node;
+}
+
+/* Gilbert, Ng and Peyton (1994), in time nearly linear in the pattern. A row of the factor is a subtree; a weight of 1
+ * at each of its leaves and of -1 where neighbouring leaves meet and above its root sums to 1 exactly inside it. */
+static void count_columns(const nadir_graph *graph, nadir_ordering *ordering, nadir_index *weight, nadir_index *spare) {
+    nadir_index size = graph->size, *link = spare, *latest = spare + size + 1;
+    for (nadir_index step = 0; step <= size; step++) {
+        link[step] = step;
+        latest[step] = NONE;
+        weight[step] = ordering->count[step] == 1;
+    }
+    for (nadir_index step = 0; step < size; step++) {
+        nadir_index row = ordering->order[step], first_descendant = step + 1 - ordering->count[step];
+        for (nadir_index k = graph->starts[row]; k < graph->starts[row + 1]; k++) {
+            nadir_index later = ordering->step[graph->neighbours[k]];
+            if (later < step) {
+                continue;
+            }
+            if (latest[later] < first_descendant) {
+                weight[step]++;
+                if (latest[later] != NONE) {
+                    weight[find_root(link, latest[later])]--;
+                }
+            }
+            latest[later] = step;
+        }
+        link[step] = ordering->parent[step];
+        ordering->count[step] = weight[step];
+        weight[ordering->parent[step]] += weight[step] - 1;
+    }
+}
+
+static void put_light_first(nadir_ordering *ordering, nadir_index size, nadir_index light_count,
+                            nadir_index *renumbered, nadir_index *spare) {
+    nadir_index *heavy = memset(spare, 0, ((size_t)size + 1) * sizeof *spare);
+    for (nadir_index step = 0; step < size; step++) {
+        if (heavy[step] || ordering->count[step] > light_count) {
+            heavy[step] = heavy[ordering->parent[step]] = true;
+        } else {
+            renumbered[step] = ordering->light++;
+        }
+    }
+    if (ordering->light < size) {
+        for (nadir_index step = 0, next = ordering->light; step < size; step++) {
+            if (heavy[step]) {
+                renumbered[step] = next++;
+            }
+        }
+        renumber(ordering, size, renumbered, spare);
+    }
+}
+
+bool nadir_ordering_create(nadir_ordering *ordering, const nadir_graph *graph, nadir_index light_count,
+                           nadir_arena *arena) {
+    size_t room = (size_t)graph->size + 1;
+    nadir_arena scratch = {.budget = arena->budget};
+    *ordering = (nadir_ordering){.order = NADIR_TAKE(arena, nadir_index, room),
+                                 .step = NADIR_TAKE(arena, nadir_index, room),
+                                 .parent = NADIR_TAKE(arena, nadir_index, room),
+                                 .count = NADIR_TAKE(arena, nadir_index, room)};
+    if (arena->failed) {
+        return false;
+    }
+    if (needs_ordering(graph)) {
+        order_by_degree(graph, ordering, &scratch);
+    } else {
+        for (nadir_index row = 0; row < graph->size; row++) {
+            ordering->order[row] = ordering->step[row] = row;
+        }
+    }
+    nadir_index *work = NADIR_TAKE(&scratch, nadir_index, 4 * room);
+    if (!scratch.failed) {
+        grow_tree(graph, ordering, work);
+        postorder(ordering, graph->size, work, work + room);
+        count_columns(graph, ordering, work, work + room);
+        put_light_first(ordering, graph->size, light_count, work, work + room);
+    }
+    return nadir_arena_finish_scratch(&scratch, arena);
+}
