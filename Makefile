@@ -38,6 +38,8 @@ $(BUILD)/objects/%.cpp.o: %.cpp
 	@mkdir -p $(@D)
 	$(CXX) -std=c++17 -fno-exceptions $(INCLUDES) $(CPPFLAGS) $(FLAGS) $(WARNINGS) -MMD -MP -c $< -o $@
 
+$(call objects,api/describe.c): api/openapi.json
+
 $(BUILD)/libnadir.a: $(SOLVER_OBJECTS)
 	rm -f $@ && $(AR) rcs $@ $^
 

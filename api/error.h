@@ -19,6 +19,12 @@ typedef struct {
 bool api_fail(api_error *error, int status, const char *code, const char *format, ...)
     __attribute__((format(printf, 4, 5)));
 
+/* "cancelled" or "time_limit", whichever spent the budget. */
+bool api_fail_interrupted(api_error *error, const nadir_budget *budget);
+
+/* "memory_limit". `work` begins the sentence, and `budget` may be NULL. */
+bool api_fail_memory(api_error *error, const nadir_budget *budget, const char *work);
+
 /* One line of JSON, without a newline. */
 void api_write_error(api_text *text, const api_error *error);
 

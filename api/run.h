@@ -13,6 +13,7 @@ NADIR_MUST_CHECK bool api_check(const api_request *request, size_t index, nadir_
 typedef struct {
     const nadir_progress *progress;
     const nadir_layout *layout; /* NULL if the event carries no variables. */
+    bool constrained;
 } api_iteration;
 
 /* Begins as {0}. The hooks are optional and run on the solving thread. */

@@ -1,0 +1,166 @@
+#include "api/evaluate.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "api/grid.h"
+#include "api/read/problem.h"
+#include "api/write/result.h"
+#include "core/budget.h"
+
+#define NO_BOUND 1e20
+
+enum { PROBLEM, AT, GRID, HESSIAN, KEY_COUNT };
+static const char *const KEYS[] = {"problem", "at", "grid", "hessian"};
+
+typedef struct {
+    api_reader reader;
+    nadir_budget *budget;
+    api_problem problem;
+    nadir_model *model;
+    const nadir_layout *layout;
+    double *point;
+    bool with_hessian;
+    api_grid grid; /* Of rank 0 if none was asked for. */
+} evaluation;
+
+static bool compile(evaluation *self, const cJSON *node) {
+    if (!api_read_problem(&self->reader, node, &self->problem)) {
+        return false;
+    }
+    if (self->problem.swept_count > 0) {
+        return api_reject(&self->reader, cJSON_GetObjectItemCaseSensitive(node, "sweep"), "unsupported",
+                          "A sweep is many problems, and only one can be evaluated. Put one value in \"data\".");
+    }
+    nadir_error cause;
+    self->model = nadir_model_create(&self->problem.problem, self->budget, &cause);
+    if (!self->model) {
+        return api_translate(&self->reader, &self->problem, self->budget, &cause);
+    }
+    self->layout = nadir_model_layout(self->model);
+    return true;
+}
+
+/* Variables that "at" leaves out keep their start. */
+static bool read_point(evaluation *self, const cJSON *node) {
+    const api_reader *reader = &self->reader;
+    size_t count = 0;
+    self->point = api_take(reader, self->layout->size, sizeof(double));
+    if (!self->point || (node && !api_read_names(reader, node, &count))) {
+        return false;
+    }
+    memcpy(self->point, self->layout->start, self->layout->size * sizeof(double));
+    for (const cJSON *member = node ? node->child : NULL; member; member = member->next) {
+        const nadir_span *variable = api_find_variable(reader, member, self->layout, member->string);
+        api_array given;
+        const double *values = variable && api_read_array(reader, member, API_FINITE, &given)
+                                   ? api_broadcast(reader, member, given, variable->shape)
+                                   : NULL;
+        if (!values) {
+            return false;
+        }
+        memcpy(self->point + variable->offset, values, nadir_shape_size(variable->shape) * sizeof(double));
+        if (nadir_budget_is_spent(self->budget)) {
+            return api_fail_interrupted(reader->error, self->budget);
+        }
+    }
+    return true;
+}
+
+static bool read_evaluation(evaluation *self) {
+    const api_reader *reader = &self->reader;
+    const cJSON *members[KEY_COUNT];
+    return api_read_members(reader, reader->root, KEYS, KEY_COUNT, members) &&
+           api_require(reader, reader->root, KEYS, AT, members) &&
+           api_read_boolean(reader, members[HESSIAN], &self->with_hessian) && compile(self, members[PROBLEM]) &&
+           read_point(self, members[AT]) &&
+           (!members[GRID] || api_read_grid(reader, members[GRID], self->layout, &self->grid));
+}
+
+/* Shaped like the variables, with null for no bound. `scratch` has the size of a point. */
+static void write_bounds(const evaluation *self, bool upper, double *scratch, api_text *text) {
+    const nadir_problem *problem = &self->problem.problem;
+    for (size_t i = 0; i < self->layout->variable_count; i++) {
+        const nadir_span *span = &self->layout->variables[i];
+        const nadir_variable *declared = i < problem->variable_count ? &problem->variables[i] : &(nadir_variable){0};
+        const double *bounds = upper ? declared->upper : declared->lower;
+        for (size_t k = 0, size = nadir_shape_size(span->shape); k < size; k++) {
+            scratch[span->offset + k] = bounds && fabs(bounds[k]) < NO_BOUND ? bounds[k] : NAN;
+        }
+    }
+    api_write_point(text, upper ? "upper" : "lower", self->layout, scratch);
+}
+
+static bool write_values(const evaluation *self, api_text *text) {
+    const nadir_layout *layout = self->layout;
+    double *gradient = api_take(&self->reader, layout->size, sizeof(double));
+    double *rows = api_take(&self->reader, layout->rows, sizeof(double));
+    if (!gradient || !rows) {
+        return false;
+    }
+    api_write_number_member(text, "objective", nadir_evaluate(self->model, self->point, gradient, rows));
+    if (nadir_budget_is_spent(self->budget)) {
+        return api_fail_interrupted(self->reader.error, self->budget);
+    }
+    api_write_point(text, "variables", layout, self->point);
+    api_write_point(text, "gradient", layout, gradient);
+    api_write_rows(text, "constraints", layout, rows);
+    write_bounds(self, false, gradient, text);
+    write_bounds(self, true, gradient, text);
+    api_write_over(text, layout);
+    return true;
+}
+
+static void write_indices(api_text *text, const char *key, size_t count, const int32_t *indices) {
+    api_write_key(text, key);
+    api_write(text, "[");
+    for (size_t i = 0; i < count; i++) {
+        api_write_comma(text);
+        api_write_count(text, (uint64_t)indices[i]);
+    }
+    api_write(text, "]");
+}
+
+static bool write_hessian(const evaluation *self, api_text *text) {
+    nadir_matrix hessian;
+    nadir_error cause;
+    if (!nadir_evaluate_hessian(self->model, self->point, &hessian, &cause)) {
+        return cause.code == NADIR_ERROR_MEMORY ? api_fail_memory(self->reader.error, self->budget,
+                                                                  "The Hessian, which \"hessian\": false leaves out,")
+                                                : api_translate(&self->reader, &self->problem, self->budget, &cause);
+    }
+    api_write_key(text, "hessian");
+    if (!hessian.sparse) {
+        api_write_array(text, (nadir_shape){2, hessian.rows, hessian.columns}, hessian.values);
+        return true;
+    }
+    api_write_format(text, "{\"shape\":[%zu,%zu]", hessian.rows, hessian.columns);
+    write_indices(text, "rows", hessian.count, hessian.row_indices);
+    write_indices(text, "cols", hessian.count, hessian.column_indices);
+    api_write_key(text, "values");
+    api_write_array(text, (nadir_shape){.rank = 1, .rows = hessian.count}, hessian.values);
+    api_write(text, "}");
+    return true;
+}
+
+static bool write_evaluation(const evaluation *self, api_text *text) {
+    size_t start = text->length;
+    api_write(text, "{");
+    if (!write_values(self, text) || (self->with_hessian && !write_hessian(self, text)) ||
+        (self->grid.rank > 0 && !api_write_grid(&self->reader, &self->grid, self->model, self->point, text))) {
+        api_text_truncate(text, start);
+        return false;
+    }
+    api_write(text, "}");
+    return api_finish_answer(text, start, self->budget, self->reader.error);
+}
+
+bool api_evaluate(const char *body, size_t length, nadir_budget *budget, api_text *text, api_error *error) {
+    api_document document;
+    bool answered = api_document_parse(&document, (api_slice){body, length}, budget, error);
+    evaluation self = {.reader = {&document, document.root, SIZE_MAX, error}, .budget = budget, .with_hessian = true};
+    answered = answered && read_evaluation(&self) && write_evaluation(&self, text);
+    nadir_model_destroy(self.model);
+    api_document_free(&document);
+    return answered;
+}

@@ -1,0 +1,240 @@
+#include "api/grid.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "api/read/arrays.h"
+#include "api/write/result.h"
+#include "core/budget.h"
+
+enum { DEFAULT_COUNT = 100, MAX_POINTS = 1 << 20, MAX_BOUNDARIES = 32, POINTS_PER_POLL = 16 };
+
+const nadir_span *api_find_variable(const api_reader *reader, const cJSON *node, const nadir_layout *layout,
+                                    const char *name) {
+    for (size_t i = 0; i < layout->variable_count; i++) {
+        if (strcmp(layout->variables[i].name, name) == 0) {
+            return &layout->variables[i];
+        }
+    }
+    const char **names = api_take(reader, layout->variable_count, sizeof *names);
+    for (size_t i = 0; names && i < layout->variable_count; i++) {
+        names[i] = layout->variables[i].name;
+    }
+    if (names) {
+        api_reject_unknown(reader, node, "unknown_name", "variable", name, names, layout->variable_count);
+    }
+    return NULL;
+}
+
+/* The place in a variable that "", "[i]", "[i][j]" or "[i, j]" names, or SIZE_MAX. */
+static size_t parse_subscript(const char *at, nadir_shape shape) {
+    size_t entry = 0;
+    for (int axis = 0; axis < shape.rank; axis++) {
+        const char *opening = axis == 0 ? "[" : *at == ',' ? "," : "][";
+        size_t extent = axis == 0 ? shape.rows : shape.columns;
+        if (strncmp(at, opening, strlen(opening)) != 0) {
+            return SIZE_MAX;
+        }
+        at += strlen(opening);
+        char *end = NULL;
+        unsigned long long index = strtoull(at, &end, 10);
+        if (end == at || index >= extent) {
+            return SIZE_MAX;
+        }
+        entry = entry * extent + index;
+        at = end + strspn(end, " ");
+    }
+    return strcmp(at, shape.rank > 0 ? "]" : "") == 0 ? entry : SIZE_MAX;
+}
+
+static bool read_axis_variable(const api_reader *reader, const cJSON *node, const nadir_layout *layout,
+                               api_axis *axis) {
+    const char *label = "";
+    if (!api_read_string(reader, node, &label)) {
+        return false;
+    }
+    size_t length = strcspn(label, "[");
+    char *name = api_take(reader, length + 1, 1);
+    if (!name) {
+        return false;
+    }
+    *stpncpy(name, label, length) = '\0';
+    const nadir_span *variable = api_find_variable(reader, node, layout, name);
+    if (!variable) {
+        return false;
+    }
+    size_t entry = parse_subscript(label + length, variable->shape);
+    axis->entry = variable->offset + entry;
+    return entry != SIZE_MAX || api_reject(reader, node, "index_error",
+                                           "\"%.60s\" is not one entry of %.60s, which is %s. Indices count from 0.",
+                                           label, name, api_shape_name(variable->shape).text);
+}
+
+static bool read_axis(const api_reader *reader, const cJSON *node, const nadir_layout *layout, api_axis *axis) {
+    enum { VARIABLE, FROM, TO, COUNT, KEY_COUNT };
+    static const char *const keys[] = {"variable", "from", "to", "count"};
+    const cJSON *members[KEY_COUNT];
+    axis->count = DEFAULT_COUNT;
+    return api_read_members(reader, node, keys, KEY_COUNT, members) &&
+           api_require(reader, node, keys, COUNT, members) &&
+           read_axis_variable(reader, members[VARIABLE], layout, axis) &&
+           api_read_finite(reader, members[FROM], &axis->from) && api_read_finite(reader, members[TO], &axis->to) &&
+           api_read_whole(reader, members[COUNT], 2, &axis->count);
+}
+
+bool api_read_grid(const api_reader *reader, const cJSON *node, const nadir_layout *layout, api_grid *grid) {
+    *grid = (api_grid){.axes[1].count = 1, .rank = cJSON_IsArray(node) ? cJSON_GetArraySize(node) : 0};
+    if (grid->rank < 1 || grid->rank > 2) {
+        return api_reject(reader, node, "invalid_value",
+                          "\"grid\" must be an array of one or two axes, such as {\"variable\": \"x\", \"from\": -2, "
+                          "\"to\": 2, \"count\": 100}.");
+    }
+    api_axis *axes = grid->axes;
+    if (!read_axis(reader, node->child, layout, &axes[0]) ||
+        (grid->rank == 2 && !read_axis(reader, node->child->next, layout, &axes[1]))) {
+        return false;
+    }
+    if (grid->rank == 2 && axes[0].entry == axes[1].entry) {
+        return api_reject(reader, node->child->next, "invalid_value", "The two axes must be different variables.");
+    }
+    if (axes[0].count > MAX_POINTS / axes[1].count) {
+        api_fail(reader->error, 413, "limit_exceeded", "The grid is past the limit of %d points.", MAX_POINTS);
+        return api_point_at(reader, node);
+    }
+    return true;
+}
+
+/* A grid as it is being filled. Each array of values has one for each point of the grid. */
+typedef struct {
+    const api_reader *reader;
+    const api_grid *grid;
+    nadir_model *model;
+    const nadir_layout *layout;
+    nadir_shape shape;
+    size_t size;
+    double *point, *rows;
+    double *values, *infeasibility;
+    double *least, *most; /* Of each row over the grid. */
+    size_t boundary_rows[MAX_BOUNDARIES];
+    size_t boundary_count, omitted;
+    double *boundary_values;
+} sampler;
+
+/* Exact at both ends, and safe from overflow. */
+static double coordinate(const api_axis *axis, size_t step) {
+    double share = (double)step / (double)(axis->count - 1);
+    return (1 - share) * axis->from + share * axis->to;
+}
+
+static bool evaluate_at(sampler *self, size_t cell) {
+    const api_axis *axes = self->grid->axes;
+    self->point[axes[0].entry] = coordinate(&axes[0], cell % axes[0].count);
+    if (self->grid->rank == 2) {
+        self->point[axes[1].entry] = coordinate(&axes[1], cell / axes[0].count);
+    }
+    self->values[cell] = nadir_evaluate(self->model, self->point, NULL, self->layout->rows > 0 ? self->rows : NULL);
+    const nadir_budget *budget = self->reader->document->arena.budget;
+    bool poll = cell % POINTS_PER_POLL == 0 || !isfinite(self->values[cell]);
+    return !poll || !nadir_budget_is_spent(budget) || api_fail_interrupted(self->reader->error, budget);
+}
+
+static bool sample_objective(sampler *self) {
+    const nadir_layout *layout = self->layout;
+    for (size_t cell = 0; cell < self->size; cell++) {
+        if (!evaluate_at(self, cell)) {
+            return false;
+        }
+        double worst = 0;
+        for (size_t i = 0; i < layout->rows; i++) {
+            double value = self->rows[i];
+            worst =
+                isnan(value) ? INFINITY : fmax(worst, fmax(layout->row_lower[i] - value, value - layout->row_upper[i]));
+            self->least[i] = fmin(cell > 0 ? self->least[i] : NAN, value);
+            self->most[i] = fmax(cell > 0 ? self->most[i] : NAN, value);
+        }
+        self->infeasibility[cell] = worst;
+    }
+    return true;
+}
+
+static bool crosses(const sampler *self, size_t row, double bound) {
+    return self->least[row] <= bound && bound <= self->most[row] && self->least[row] < self->most[row];
+}
+
+/* A problem may have a million rows, so only those whose boundary crosses the grid are kept: a second pass. */
+static bool sample_boundaries(sampler *self) {
+    for (size_t i = 0; i < self->layout->rows; i++) {
+        if (!crosses(self, i, self->layout->row_lower[i]) && !crosses(self, i, self->layout->row_upper[i])) {
+            continue;
+        }
+        if (self->boundary_count < MAX_BOUNDARIES) {
+            self->boundary_rows[self->boundary_count++] = i;
+        } else {
+            self->omitted++;
+        }
+    }
+    self->boundary_values = api_take(self->reader, self->boundary_count * self->size, sizeof(double));
+    for (size_t cell = 0; self->boundary_values && self->boundary_count > 0 && cell < self->size; cell++) {
+        if (!evaluate_at(self, cell)) {
+            return false;
+        }
+        for (size_t k = 0; k < self->boundary_count; k++) {
+            self->boundary_values[k * self->size + cell] = self->rows[self->boundary_rows[k]];
+        }
+    }
+    return self->boundary_values != NULL;
+}
+
+static void write_boundaries(const sampler *self, api_text *text) {
+    const nadir_layout *layout = self->layout;
+    api_write_key(text, "boundaries");
+    api_write(text, "[");
+    for (size_t k = 0, constraint = 0; k < self->boundary_count; k++) {
+        size_t row = self->boundary_rows[k];
+        while (constraint + 1 < layout->constraint_count && layout->constraints[constraint + 1].offset <= row) {
+            constraint++;
+        }
+        api_write_comma(text);
+        api_write(text, "{");
+        api_write_count_member(text, "constraint", constraint);
+        api_write_count_member(text, "row", row - layout->constraints[constraint].offset);
+        api_write_number_member(text, "lower", layout->row_lower[row]);
+        api_write_number_member(text, "upper", layout->row_upper[row]);
+        api_write_key(text, "values");
+        api_write_array(text, self->shape, self->boundary_values + k * self->size);
+        api_write(text, "}");
+    }
+    api_write(text, "]");
+    api_write_count_member(text, "boundaries_omitted", self->omitted);
+}
+
+bool api_write_grid(const api_reader *reader, const api_grid *grid, nadir_model *model, double *point, api_text *text) {
+    const nadir_layout *layout = nadir_model_layout(model);
+    size_t size = grid->axes[0].count * grid->axes[1].count;
+    sampler self = {
+        .reader = reader,
+        .grid = grid,
+        .model = model,
+        .layout = layout,
+        .shape = {grid->rank, grid->axes[grid->rank - 1].count, grid->axes[0].count},
+        .size = size,
+        .point = point,
+        .rows = api_take(reader, layout->rows, sizeof(double)),
+        .least = api_take(reader, layout->rows, sizeof(double)),
+        .most = api_take(reader, layout->rows, sizeof(double)),
+        .values = api_take(reader, size, sizeof(double)),
+        .infeasibility = api_take(reader, size, sizeof(double)),
+    };
+    if (reader->document->arena.failed || !sample_objective(&self) || !sample_boundaries(&self)) {
+        return false;
+    }
+    api_write_key(text, "values");
+    api_write_array(text, self.shape, self.values);
+    if (layout->constraint_count > 0) {
+        api_write_key(text, "infeasibility");
+        api_write_array(text, self.shape, self.infeasibility);
+        write_boundaries(&self, text);
+    }
+    return true;
+}

@@ -1,0 +1,52 @@
+/* A problem's JSON, read into the library's types. What those types can't express is checked here; the rest is left to
+ * the library, whose errors are then traced back to their place in the JSON. */
+#ifndef NADIR_API_READ_PROBLEM_H
+#define NADIR_API_READ_PROBLEM_H
+
+#include "api/read/arrays.h"
+
+#define API_DEFAULT_TIME_LIMIT 60.0
+#define API_FEW_VARIABLES 20 /* Events carry the point by default up to here. */
+
+typedef struct {
+    nadir_options solver;
+    bool trace;
+    enum { API_POINT_IF_FEW, API_POINT_ALWAYS, API_POINT_NEVER } progress_variables;
+} api_options;
+
+/* The values that one entry of the data takes in a sweep: equal slices of `stacked`, or else `listed`. */
+typedef struct {
+    size_t data_index;
+    api_array stacked;
+    const api_array *listed;
+} api_swept;
+
+typedef struct {
+    const char *name;
+    nadir_problem problem; /* Swept entries of its data have names but no values. */
+    api_options options;
+    const api_swept *swept;
+    size_t swept_count, sweep_length; /* Both 0 without a sweep. */
+    const cJSON *node;
+} api_problem;
+
+bool api_read_problem(const api_reader *reader, const cJSON *node, api_problem *problem);
+
+/* The parts of it. Each takes NULL for a node that was left out. */
+bool api_read_objective(const api_reader *reader, const cJSON *node, nadir_problem *problem);
+bool api_read_constraints(const api_reader *reader, const cJSON *node, nadir_problem *problem);
+bool api_read_variables(const api_reader *reader, const cJSON *node, nadir_problem *problem);
+bool api_read_data(const api_reader *reader, const cJSON *data, const cJSON *sweep, api_problem *problem);
+bool api_read_options(const api_reader *reader, const cJSON *method, const cJSON *node, api_options *options);
+
+/* The data at one position of the sweep. `data` has room for every entry. */
+void api_sweep_data(const api_problem *problem, size_t position, nadir_data *data);
+
+/* The name of a line search other than NADIR_DEFAULT_SEARCH. */
+const char *api_line_search_name(nadir_line_search search);
+
+/* Fills the reader's error from the library's, and returns false. */
+bool api_translate(const api_reader *reader, const api_problem *problem, const nadir_budget *budget,
+                   const nadir_error *cause);
+
+#endif

@@ -1,0 +1,124 @@
+#include <stdlib.h>
+
+#include "api/request_private.h"
+#include "core/budget.h"
+
+enum { ITEMS_PER_POLL = 64 };
+
+static bool read_item(api_request *request, const cJSON *node, size_t index, api_error *error) {
+    api_entry *entry = &request->entries[index];
+    api_reader reader = {&request->document, node, index, error};
+    entry->error = NULL;
+    if (api_read_problem(&reader, node, &entry->problem)) {
+        if (entry->problem.swept_count == 0) {
+            return true;
+        }
+        api_reject(&reader, cJSON_GetObjectItemCaseSensitive(node, "sweep"), "unsupported",
+                   "A sweep can't be an item of an array. Send it in a request of its own.");
+    }
+    nadir_arena *arena = &request->document.arena;
+    if (arena->failed) {
+        return false;
+    }
+    if (nadir_budget_is_spent(arena->budget)) {
+        return api_fail_interrupted(error, arena->budget);
+    }
+    api_error *kept = api_take(&reader, 1, sizeof *kept);
+    if (kept) {
+        *kept = *error;
+        entry->error = kept;
+    }
+    return kept != NULL;
+}
+
+static bool read_array(api_request *request, api_error *error) {
+    const nadir_budget *budget = request->document.arena.budget;
+    size_t index = 0;
+    for (const cJSON *node = request->document.root->child; node; node = node->next, index++) {
+        if (!read_item(request, node, index, error)) {
+            return false;
+        }
+        if ((index + 1) % ITEMS_PER_POLL == 0 && nadir_budget_is_spent(budget)) {
+            return api_fail_interrupted(error, budget);
+        }
+    }
+    return true;
+}
+
+static bool check_count(const api_request *request, size_t max_items, api_error *error) {
+    return max_items == 0 || request->count <= max_items ||
+           api_fail(error, 413, "limit_exceeded", "The request holds %zu problems, past the limit of %zu.",
+                    request->count, max_items);
+}
+
+static bool read_request(api_request *request, size_t max_items, api_error *error) {
+    const cJSON *root = request->document.root;
+    api_reader reader = {&request->document, root, SIZE_MAX, error};
+    request->kind = cJSON_IsArray(root) ? API_ARRAY : API_SINGLE;
+    request->count = cJSON_IsArray(root) ? (size_t)cJSON_GetArraySize(root) : 1;
+    if (!check_count(request, max_items, error)) {
+        return false;
+    }
+    request->entries = api_take(&reader, request->count, sizeof *request->entries);
+    if (!request->entries || request->kind == API_ARRAY) {
+        return request->entries && read_array(request, error);
+    }
+    request->entries->error = NULL;
+    if (!api_read_problem(&reader, root, &request->entries->problem)) {
+        return false;
+    }
+    if (request->entries->problem.swept_count > 0) {
+        request->kind = API_SWEEP;
+        request->count = request->entries->problem.sweep_length;
+    }
+    return check_count(request, max_items, error);
+}
+
+api_request *api_request_parse(const char *body, size_t length, size_t max_items, nadir_budget *budget,
+                               api_error *error) {
+    double began = nadir_now();
+    api_request *request = malloc(sizeof *request);
+    if (!request) {
+        api_fail_memory(error, budget, "Reading the request");
+        return NULL;
+    }
+    request->body = (api_slice){body, length};
+    if (!api_document_parse(&request->document, request->body, budget, error) ||
+        !read_request(request, max_items, error)) {
+        api_request_destroy(request);
+        return NULL;
+    }
+    request->parse_seconds = nadir_now() - began;
+    return request;
+}
+
+void api_request_destroy(api_request *request) {
+    if (request) {
+        api_document_free(&request->document);
+        free(request);
+    }
+}
+
+api_request_kind api_request_kind_of(const api_request *request) {
+    return request->kind;
+}
+
+size_t api_request_count(const api_request *request) {
+    return request->count;
+}
+
+const api_entry *api_request_entry(const api_request *request, size_t index) {
+    return &request->entries[request->kind == API_ARRAY ? index : 0];
+}
+
+api_item api_request_item(const api_request *request, size_t index) {
+    const api_entry *entry = api_request_entry(request, index);
+    api_slice source = request->kind == API_ARRAY ? api_json_item_source(&request->document, index) : request->body;
+    return (api_item){
+        .name = entry->problem.name,
+        .time_limit = entry->error ? API_DEFAULT_TIME_LIMIT : entry->problem.options.solver.time_limit,
+        .source = source.first,
+        .source_length = source.length,
+        .source_index = request->kind == API_SWEEP ? index : 0,
+    };
+}

@@ -1,0 +1,140 @@
+#include "api/run.h"
+
+#include <math.h>
+
+#include "api/request_private.h"
+#include "api/write/result.h"
+#include "api/write/trace.h"
+
+/* Compiling counts against the time limit, but gets at least this long: a tiny limit should still return the start. */
+#define LEAST_SETUP_SECONDS 0.05
+
+/* One item, from compiling to its result. */
+typedef struct {
+    const api_problem *source;
+    api_reader reader;
+    nadir_budget *budget;
+    double callers_deadline, began;
+    nadir_problem problem;
+    nadir_arena arena;
+    nadir_model *model;
+    const api_sink *sink;
+    api_iteration iteration;
+    api_trace trace;
+} item_run;
+
+static bool choose_sweep_data(item_run *run, size_t position) {
+    nadir_data *data = NADIR_TAKE(&run->arena, nadir_data, run->problem.data_count);
+    if (!data) {
+        return api_fail_memory(run->reader.error, run->budget, "The sweep");
+    }
+    api_sweep_data(run->source, position, data);
+    run->problem.data = data;
+    return true;
+}
+
+/* To be followed by end_run, whether or not it succeeds. */
+static bool begin_run(item_run *run, const api_request *request, size_t index, nadir_budget *budget, api_error *error) {
+    const api_entry *entry = api_request_entry(request, index);
+    *run = (item_run){
+        .source = &entry->problem,
+        .reader = {NULL, entry->problem.node, request->kind == API_ARRAY ? index : SIZE_MAX, error},
+        .budget = budget,
+        .callers_deadline = budget->deadline,
+        .began = nadir_now(),
+        .problem = entry->problem.problem,
+        .arena.budget = budget,
+        .trace = api_trace_begin(budget),
+    };
+    if (entry->error) {
+        *error = *entry->error;
+        return false;
+    }
+    const nadir_options *options = &run->source->options.solver;
+    double deadline = run->began + fmax(options->time_limit, LEAST_SETUP_SECONDS);
+    budget->deadline = budget->deadline > 0 ? fmin(budget->deadline, deadline) : deadline;
+    if (request->kind == API_SWEEP && !choose_sweep_data(run, index)) {
+        return false;
+    }
+    nadir_error cause;
+    run->model = nadir_model_create(&run->problem, budget, &cause);
+    return (run->model && nadir_check(run->model, options, &cause)) ||
+           api_translate(&run->reader, run->source, budget, &cause);
+}
+
+static void end_run(item_run *run) {
+    api_trace_free(&run->trace);
+    nadir_model_destroy(run->model);
+    nadir_arena_clear(&run->arena);
+    run->budget->deadline = run->callers_deadline;
+}
+
+bool api_check(const api_request *request, size_t index, nadir_budget *budget, api_error *error) {
+    item_run run;
+    bool valid = begin_run(&run, request, index, budget, error);
+    end_run(&run);
+    return valid;
+}
+
+static void report_progress(void *context, const nadir_progress *progress) {
+    item_run *run = context;
+    run->iteration.progress = progress;
+    if (run->source->options.trace) {
+        api_trace_add(&run->trace, &run->iteration);
+    }
+    if (run->sink->on_iteration) {
+        run->sink->on_iteration(run->sink->context, &run->iteration);
+    }
+}
+
+static bool solve(item_run *run, const api_sink *sink, nadir_result *result) {
+    const api_options *given = &run->source->options;
+    const nadir_layout *layout = nadir_model_layout(run->model);
+    bool with_point = given->progress_variables == API_POINT_IF_FEW ? layout->size <= API_FEW_VARIABLES
+                                                                    : given->progress_variables == API_POINT_ALWAYS;
+    run->sink = sink;
+    run->iteration = (api_iteration){.layout = with_point ? layout : NULL, .constrained = layout->constraint_count > 0};
+    nadir_options options = given->solver;
+    if (given->trace || sink->on_iteration) {
+        options.on_progress = report_progress;
+        options.progress_context = run;
+    }
+    if (sink->on_start) {
+        sink->on_start(sink->context);
+    }
+    nadir_error cause;
+    return nadir_solve(run->model, &options, result, &cause) ||
+           api_translate(&run->reader, run->source, run->budget, &cause);
+}
+
+static bool write_result(const item_run *run, const nadir_result *result, double parse_seconds, api_text *text) {
+    size_t start = text->length;
+    api_write(text, "{");
+    api_write_result_members(text, nadir_model_layout(run->model), &run->source->options.solver, result);
+    api_write(text, ",\"seconds\":{");
+    api_write_number_member(text, "queue", api_round_seconds(run->sink->queue_seconds));
+    api_write_number_member(text, "setup", api_round_seconds(parse_seconds + (result->began - run->began)));
+    api_write_number_member(text, "solve", api_round_seconds(result->ended - result->began));
+    api_write(text, "}");
+    if (run->source->name) {
+        api_write_string_member(text, "name", run->source->name);
+    }
+    if (run->source->options.trace) {
+        api_write_trace(text, &run->trace);
+    }
+    api_write(text, "}");
+    return api_finish_answer(text, start, run->budget, run->reader.error);
+}
+
+bool api_run(const api_request *request, size_t index, nadir_budget *budget, const api_sink *sink, api_text *text,
+             api_outcome *outcome, api_error *error) {
+    item_run run;
+    nadir_result result;
+    bool solved = begin_run(&run, request, index, budget, error) && solve(&run, sink, &result) &&
+                  write_result(&run, &result, request->parse_seconds / (double)request->count, text);
+    if (solved) {
+        *outcome = (api_outcome){result.status, result.method, result.objective, result.iterations};
+    }
+    end_run(&run);
+    return solved;
+}

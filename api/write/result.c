@@ -1,0 +1,114 @@
+#include "api/write/result.h"
+
+void api_write_number_member(api_text *text, const char *key, double value) {
+    api_write_key(text, key);
+    api_write_number(text, value);
+}
+
+void api_write_count_member(api_text *text, const char *key, uint64_t count) {
+    api_write_key(text, key);
+    api_write_count(text, count);
+}
+
+void api_write_string_member(api_text *text, const char *key, const char *string) {
+    api_write_key(text, key);
+    api_write_string(text, string);
+}
+
+bool api_finish_answer(api_text *text, size_t start, const nadir_budget *budget, api_error *error) {
+    if (!text->failed) {
+        return true;
+    }
+    api_text_truncate(text, start);
+    return api_fail_memory(error, budget, "Writing the answer");
+}
+
+void api_write_point(api_text *text, const char *key, const nadir_layout *layout, const double *values) {
+    api_write_key(text, key);
+    api_write(text, values ? "{" : "null");
+    for (size_t i = 0; values && i < layout->variable_count; i++) {
+        const nadir_span *variable = &layout->variables[i];
+        api_write_key(text, variable->name);
+        api_write_array(text, variable->shape, values + variable->offset);
+    }
+    api_write(text, values ? "}" : "");
+}
+
+void api_write_rows(api_text *text, const char *key, const nadir_layout *layout, const double *values) {
+    api_write_key(text, key);
+    api_write(text, "[");
+    for (size_t i = 0; i < layout->constraint_count; i++) {
+        api_write_comma(text);
+        if (values) {
+            api_write_array(text, layout->constraints[i].shape, values + layout->constraints[i].offset);
+        } else {
+            api_write(text, "null");
+        }
+    }
+    api_write(text, "]");
+}
+
+void api_write_over(api_text *text, const nadir_layout *layout) {
+    api_write_key(text, "over");
+    api_write(text, "[");
+    for (size_t i = 0; i < layout->variable_count; i++) {
+        api_write_comma(text);
+        api_write_string(text, layout->variables[i].name);
+    }
+    api_write(text, "]");
+}
+
+static void write_optima(api_text *text, const nadir_layout *layout, const nadir_result *result) {
+    api_write_key(text, "optima");
+    api_write(text, "[");
+    for (size_t i = 0; i < result->optimum_count; i++) {
+        api_write_comma(text);
+        api_write(text, "{");
+        api_write_number_member(text, "objective", result->optima[i].objective);
+        api_write_point(text, "variables", layout, result->optima[i].point);
+        api_write_count_member(text, "starts", result->optima[i].starts);
+        api_write(text, "}");
+    }
+    api_write(text, "]");
+}
+
+static void write_covariance(api_text *text, const nadir_layout *layout, const nadir_result *result) {
+    api_write_point(text, "standard_errors", layout, result->standard_errors);
+    api_write_key(text, "covariance");
+    if (result->covariance) {
+        api_write_array(text, (nadir_shape){2, layout->size, layout->size}, result->covariance);
+    } else {
+        api_write(text, "null");
+    }
+    api_write_over(text, layout);
+    api_write_count_member(text, "degrees_of_freedom", result->degrees_of_freedom);
+}
+
+void api_write_result_members(api_text *text, const nadir_layout *layout, const nadir_options *options,
+                              const nadir_result *result) {
+    api_write_string_member(text, "status", nadir_status_name(result->status));
+    api_write_string_member(text, "scope", result->global ? "global" : "local");
+    api_write_string_member(text, "message", result->message);
+    api_write_number_member(text, "objective", result->objective);
+    api_write_point(text, "variables", layout, result->point);
+    api_write_number_member(text, "optimality", result->optimality);
+    api_write_number_member(text, "infeasibility", result->infeasibility);
+    api_write_rows(text, "constraints", layout, result->rows);
+    api_write_rows(text, "multipliers", layout, result->multipliers);
+    if (result->bound_multipliers) {
+        api_write_point(text, "bound_multipliers", layout, result->bound_multipliers);
+    }
+    if (options->starts > 1) {
+        write_optima(text, layout, result);
+    }
+    if (options->covariance) {
+        write_covariance(text, layout, result);
+    }
+    api_write_string_member(text, "method", nadir_method_describe(result->method)->name);
+    api_write_count_member(text, "iterations", result->iterations);
+    api_write(text, ",\"evaluations\":{");
+    api_write_count_member(text, "objective", result->evaluations.objective);
+    api_write_count_member(text, "gradient", result->evaluations.gradient);
+    api_write_count_member(text, "hessian", result->evaluations.hessian);
+    api_write(text, "}");
+}
