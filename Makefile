@@ -1,7 +1,7 @@
 # `make` builds build/nadir. VARIANT=asan, tsan or debug builds the same things under build/VARIANT.
 VARIANT ?=
 BUILD := build$(if $(VARIANT),/$(VARIANT))
-MAKEFLAGS += --no-builtin-rules --jobs=$(shell nproc)
+MAKEFLAGS += --no-builtin-rules $(if $(filter 0,$(MAKELEVEL)),--jobs=$(shell nproc))
 .DEFAULT_GOAL := all
 .DELETE_ON_ERROR:
 .SECONDARY:
@@ -13,8 +13,8 @@ VARIANT_FLAGS_debug := -O0
 
 # No contraction into fused multiply-adds, so that every instruction set rounds arithmetic alike.
 NUMERIC_FLAGS := -fopenmp-simd -ffp-contract=off -fno-math-errno
-WARNINGS := -Wall -Wextra -Wconversion -Wshadow
-PACKAGES := libmicrohttpd libuv libcjson sqlite3 libsodium
+WARNINGS := -Wall -Wextra -Wconversion -Wshadow $(if $(WERROR),-Werror)
+PACKAGES := libmicrohttpd libuv libcjson sqlite3 libsodium hiredis
 INCLUDES = -D_GNU_SOURCE -Isolvers/include -Isolvers -I. -I$(BUILD) -isystem /usr/include/suitesparse \
 	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags-only-I openblas $(PACKAGES) 2>/dev/null))
 FLAGS = $(CFLAGS) $(VARIANT_FLAGS_$(VARIANT)) $(NUMERIC_FLAGS) -fPIC -fvisibility=hidden -pthread

@@ -4,6 +4,9 @@ TEST_LIBRARIES = $(shell pkg-config --libs check libcurl) $(LIBRARIES)
 
 $(BUILD)/objects/tests/%: WARNINGS := -Wall -Wextra
 
+# So that a test can fail each allocation in turn.
+$(BUILD)/tests/api: LDFLAGS += -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc
+
 .SECONDEXPANSION:
 $(BUILD)/tests/%: $$(call objects,$$(call sources,tests/$$* tests/support)) $(BUILD)/libapi.a $(BUILD)/libnadir.a
 	@mkdir -p $(@D)

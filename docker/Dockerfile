@@ -1,0 +1,27 @@
+# From the project's root: docker build -f docker/Dockerfile -t nadir .
+ARG BASE=debian:12-slim
+
+FROM ${BASE} AS build
+WORKDIR /src
+COPY make/packages.sh make/packages.txt make/
+RUN make/packages.sh build
+COPY . .
+RUN make build/nadir && strip build/nadir
+
+FROM ${BASE}
+COPY make/packages.sh make/packages.txt /tmp/make/
+RUN /tmp/make/packages.sh run \
+    && apt-get clean && rm -rf /tmp/make /var/lib/apt/lists/* \
+    && useradd --uid 10001 --no-create-home --home-dir /data --shell /usr/sbin/nologin nadir \
+    && install -d -m 700 -o nadir -g nadir /data
+COPY --from=build /src/build/nadir /usr/local/bin/nadir
+COPY docker/health.sh /usr/local/bin/nadir-health
+
+# Everything is written under /data, SQLite's scratch files too, so the root may be read-only.
+ENV NADIR_LISTEN=0.0.0.0:8080 NADIR_DATA=/data SQLITE_TMPDIR=/data OPENBLAS_NUM_THREADS=1
+USER 10001:10001
+VOLUME /data
+EXPOSE 8080
+HEALTHCHECK --interval=15s --timeout=5s --start-period=10s CMD ["nadir-health"]
+ENTRYPOINT ["nadir"]
+CMD ["serve"]

@@ -1,0 +1,39 @@
+PREFIX ?= /usr/local
+BINDIR ?= $(PREFIX)/bin
+LIBDIR ?= $(PREFIX)/lib
+INCLUDEDIR ?= $(PREFIX)/include
+MANDIR ?= $(PREFIX)/share/man
+
+VERSION := $(shell sed -n 's/^.define NADIR_VERSION "\(.*\)"/\1/p' solvers/include/nadir.h)
+# Before 1.0, a minor release may change the layout of a struct.
+SONAME := libnadir.so.$(basename $(VERSION))
+SHARED_LIBRARY := libnadir.so.$(VERSION)
+
+.PHONY: install uninstall dist check-install
+all: $(BUILD)/$(SHARED_LIBRARY)
+
+$(BUILD)/$(SHARED_LIBRARY): $(SOLVER_OBJECTS)
+	$(CC) -shared $(FLAGS) $(LDFLAGS) -Wl,-soname,$(SONAME) $^ $(SOLVER_LIBRARIES) -o $@
+
+install: all
+	install -D -m 755 $(BUILD)/nadir "$(DESTDIR)$(BINDIR)/nadir"
+	install -D -m 644 -t "$(DESTDIR)$(LIBDIR)" $(BUILD)/libnadir.a $(BUILD)/$(SHARED_LIBRARY)
+	ln -sf $(SHARED_LIBRARY) "$(DESTDIR)$(LIBDIR)/$(SONAME)"
+	ln -sf $(SONAME) "$(DESTDIR)$(LIBDIR)/libnadir.so"
+	install -D -m 644 solvers/include/nadir.h "$(DESTDIR)$(INCLUDEDIR)/nadir.h"
+	install -D -m 644 docs/nadir.1 "$(DESTDIR)$(MANDIR)/man1/nadir.1"
+	sed -e 's|@LIBDIR@|$(LIBDIR)|; s|@INCLUDEDIR@|$(INCLUDEDIR)|; s|@VERSION@|$(VERSION)|' \
+		-e 's|@LIBRARIES@|$(SOLVER_LIBRARIES)|' make/nadir.pc.in | \
+		install -D -m 644 /dev/stdin "$(DESTDIR)$(LIBDIR)/pkgconfig/nadir.pc"
+
+uninstall:
+	rm -f "$(DESTDIR)$(BINDIR)/nadir" "$(DESTDIR)$(INCLUDEDIR)/nadir.h" "$(DESTDIR)$(MANDIR)/man1/nadir.1" \
+		$(foreach file,libnadir.a libnadir.so $(SONAME) $(SHARED_LIBRARY) pkgconfig/nadir.pc,"$(DESTDIR)$(LIBDIR)/$(file)")
+
+# Of the last commit.
+dist:
+	@mkdir -p build
+	git archive --prefix nadir-$(VERSION)/ --output build/nadir-$(VERSION).tar.gz HEAD
+
+check-install: all
+	+@tests/install.sh $(INSTALL_FROM)

@@ -1,0 +1,43 @@
+# `make lint` runs every prerequisite of `linters`. A language's own makefile may add to them.
+project_files = $(sort $(shell find . \( -name build -o -name node_modules -o -name .git \) -prune -o \
+	-type f \( $(1) \) -printf '%P\n'))
+C_FILES := $(call project_files,-name '*.c')
+PYTHON_FILES = $(call project_files,-name '*.py')
+
+.PHONY: linters format lint-format lint-tidy lint-shell lint-python lint-man lint-arm
+linters: lint-format lint-shell lint-python lint-man lint-tidy
+
+format:
+	clang-format -i $(call project_files,-name '*.[ch]' -o -name '*.cpp')
+
+lint-format:
+	@clang-format --dry-run --Werror $(call project_files,-name '*.[ch]' -o -name '*.cpp')
+
+# A file is looked at again only when its object is rebuilt, that is, when it or a header of its own has changed.
+lint-tidy: $(C_FILES:%=$(BUILD)/tidy/%.passed)
+$(BUILD)/tidy/%.passed: % $(BUILD)/objects/%.o .clang-tidy
+	@mkdir -p $(@D)
+	@clang-tidy --quiet $< -- -std=c11 $(INCLUDES) -fopenmp-simd 2>$@.log || { cat $@.log; exit 1; }
+	@touch $@
+
+lint-shell:
+	shellcheck .ci/run $(call project_files,-name '*.sh')
+
+# Debian 12 has no ruff. It comes from conda-forge unless it is on the PATH.
+RUFF := $(or $(shell command -v ruff),build/tools/bin/ruff)
+build/tools/bin/ruff:
+	@command -v micromamba >/dev/null || { echo "Put ruff, or micromamba to fetch it, on the PATH." >&2; exit 1; }
+	micromamba create --quiet --yes --prefix $(CURDIR)/build/tools --channel conda-forge ruff
+
+lint-python: $(RUFF)
+	$(RUFF) check --no-cache $(PYTHON_FILES)
+	$(RUFF) format --no-cache --check $(PYTHON_FILES)
+	mypy --strict --ignore-missing-imports --cache-dir build/mypy $(filter-out tests/%,$(PYTHON_FILES))
+
+lint-man:
+	@! groff -man -ww -z docs/nadir.1 2>&1 | grep .
+
+# The library must compile where there are no x86 intrinsics. The headers of BLAS and AMD are the host's.
+lint-arm:
+	@$(MAKE) --no-print-directory BUILD=build/arm CC=aarch64-linux-gnu-gcc CFLAGS=-O1 WERROR=1 \
+		$(patsubst %,build/arm/objects/%.o,$(filter solvers/% api/%,$(C_FILES)))
