@@ -15,13 +15,12 @@ RUN /tmp/make/packages.sh run \
     && useradd --uid 10001 --no-create-home --home-dir /data --shell /usr/sbin/nologin nadir \
     && install -d -m 700 -o nadir -g nadir /data
 COPY --from=build /src/build/nadir /usr/local/bin/nadir
-COPY docker/health.sh /usr/local/bin/nadir-health
 
 # Everything is written under /data, SQLite's scratch files too, so the root may be read-only.
 ENV NADIR_LISTEN=0.0.0.0:8080 NADIR_DATA=/data SQLITE_TMPDIR=/data OPENBLAS_NUM_THREADS=1
 USER 10001:10001
 VOLUME /data
 EXPOSE 8080
-HEALTHCHECK --interval=15s --timeout=5s --start-period=10s CMD ["nadir-health"]
+HEALTHCHECK --interval=15s --timeout=5s --start-period=10s CMD ["nadir", "health"]
 ENTRYPOINT ["nadir"]
 CMD ["serve"]

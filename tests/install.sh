@@ -24,6 +24,11 @@ install_from() {
     rm -rf "${scratch:?}/$1"
 }
 
+# The block of that language in the library's manual.
+fenced() {
+    awk -v opening="\`\`\`$1" '/^```/ { inside = $0 == opening; next } inside' "$root/docs/library.md"
+}
+
 use() (
     prefix=$1/opt/nadir
     cd "$1"
@@ -35,6 +40,9 @@ use() (
     "$prefix/bin/nadir" --version | grep -qF "$(pkg-config --modversion nadir)"
     pkg-config --cflags --libs nadir | xargs cc minimize.c -o shared
     test "$(LD_LIBRARY_PATH="$prefix/lib" ./shared)" = "optimal: x = 1, y = 1"
+    fenced c >manual.c
+    pkg-config --cflags --libs nadir | xargs cc -Wall -Werror manual.c -o manual
+    test "$(LD_LIBRARY_PATH="$prefix/lib" ./manual 2>/dev/null)" = "$(fenced text)"
     rm "$prefix"/lib/libnadir.so*
     pkg-config --cflags --libs --static nadir | xargs cc minimize.c -o static
     test "$(./static)" = "optimal: x = 1, y = 1"
