@@ -1,0 +1,170 @@
+/* `nadir solve`: what POST /v1/solve answers, without a daemon. */
+#include <errno.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "api/run.h"
+#include "server/commands.h"
+#include "server/jobs/allowance.h"
+
+#define ERASE_LINE "\r\033[K"
+static const double REDRAW_SECONDS = 0.1;
+
+typedef struct {
+    api_text text;
+    int exit_status;
+} answer;
+
+typedef struct {
+    const settings *options;
+    ledger memory;
+    const api_request *request;
+    size_t count;
+    answer *answers;
+    atomic_size_t next, finished;
+    bool on_terminal;
+    _Atomic double next_redraw;
+} batch;
+
+static atomic_bool interrupted;
+
+static void interrupt(int number) {
+    interrupted = number != 0;
+}
+
+static bool read_file(const char *path, api_text *body) {
+    FILE *file = strcmp(path, "-") == 0 ? stdin : fopen(path, "re");
+    if (!file) {
+        return complain("Cannot open %s: %s.", path, strerror(errno));
+    }
+    const size_t step = 1 << 16;
+    for (char *room; !feof(file) && !ferror(file) && (room = api_text_room(body, step));) {
+        body->length += fread(room, 1, step, file);
+    }
+    bool complete = feof(file) || complain("Cannot read %s: %s.", path,
+                                           body->failed ? "it is larger than --max-memory" : strerror(errno));
+    fclose(file);
+    return complete;
+}
+
+/* For people on standard error, and for programs in the answer. */
+static void report(const batch *self, const api_error *error, answer *reply) {
+    char column[32] = "";
+    if (error->column > 0 && error->line == 0) {
+        snprintf(column, sizeof column, ", column %zu", error->column);
+    }
+    fputs(self->on_terminal ? ERASE_LINE : "", stderr);
+    complain("%s%s%s%s: %s", self->options->file, *error->pointer ? ": " : "", error->pointer, column, error->detail);
+    api_write_error(&reply->text, error);
+    bool stopped = strcmp(error->code, "cancelled") == 0 || strcmp(error->code, "time_limit") == 0;
+    reply->exit_status = stopped ? EXIT_FAILURE : EXIT_INVALID;
+}
+
+static void draw_progress(void *context, const api_iteration *iteration) {
+    batch *self = context;
+    double now = nadir_now();
+    if (now < self->next_redraw) {
+        return;
+    }
+    self->next_redraw = now + REDRAW_SECONDS;
+    const nadir_progress *progress = iteration->progress;
+    if (self->count > 1) {
+        fprintf(stderr, ERASE_LINE "%zu of %zu solved", self->finished, self->count);
+    } else {
+        fprintf(stderr, ERASE_LINE "iteration %zu  objective %.10g  optimality %.1e  %.1f s", progress->iteration,
+                progress->objective, progress->optimality, progress->seconds);
+    }
+}
+
+static void *solve_items(void *context) {
+    batch *self = context;
+    const api_sink sink = {.on_iteration = self->on_terminal ? draw_progress : NULL, .context = self};
+    for (size_t index; (index = self->next++) < self->count; self->finished++) {
+        answer *reply = &self->answers[index];
+        allowance share;
+        allowance_init(&share, &self->memory);
+        allowance_begin(&share, self->options->max_time, &interrupted, NULL);
+        api_outcome outcome;
+        api_error error;
+        if (api_run(self->request, index, &share.budget, &sink, &reply->text, &outcome, &error)) {
+            reply->exit_status = outcome.status == NADIR_OPTIMAL ? EXIT_SUCCESS : EXIT_FAILURE;
+        } else {
+            allowance_explain(&share, &error);
+            report(self, &error, reply);
+        }
+    }
+    return NULL;
+}
+
+static void solve_on_threads(batch *self) {
+    size_t wanted = self->options->workers < self->count ? self->options->workers : self->count, started = 0;
+    pthread_t *helpers = calloc(wanted + 1, sizeof *helpers);
+    while (helpers && started + 1 < wanted && pthread_create(&helpers[started], NULL, solve_items, self) == 0) {
+        started++;
+    }
+    solve_items(self);
+    while (started > 0) {
+        pthread_join(helpers[--started], NULL);
+    }
+    free(helpers);
+    fputs(self->on_terminal ? ERASE_LINE : "", stderr);
+}
+
+/* Frees the answers' texts, and returns the worst of their exit statuses. */
+static int print_answers(answer *answers, size_t count, bool as_array) {
+    int worst = EXIT_SUCCESS;
+    bool complete = true;
+    fputs(as_array ? "[" : "", stdout);
+    for (answer *each = answers; each < answers + count; each++) {
+        const char *text = api_text_terminate(&each->text);
+        complete &= text && printf("%s%s", each > answers ? ",\n" : "", text) > 0;
+        worst = each->exit_status > worst ? each->exit_status : worst;
+        api_text_free(&each->text);
+    }
+    if (puts(as_array ? "]" : "") < 0 || fflush(stdout) != 0 || !complete) {
+        complain("Cannot write the result: %s.", strerror(errno));
+        return EXIT_INVALID;
+    }
+    return worst;
+}
+
+static int solve_body(batch *self, const api_text *body, nadir_budget *budget) {
+    api_error error;
+    api_request *request = api_request_parse(body->bytes, body->length, self->options->max_problems, budget, &error);
+    if (!request) {
+        answer refusal = {0};
+        report(self, &error, &refusal);
+        return print_answers(&refusal, 1, false);
+    }
+    self->request = request;
+    self->count = api_request_count(request);
+    self->answers = calloc(self->count + 1, sizeof *self->answers);
+    int status = EXIT_INVALID;
+    if (self->answers || complain("Out of memory.")) {
+        /* The first Ctrl-C keeps the best point; a second ends the program. */
+        sigaction(SIGINT, &(struct sigaction){.sa_handler = interrupt, .sa_flags = (int)(SA_RESETHAND | SA_RESTART)},
+                  NULL);
+        solve_on_threads(self);
+        status = print_answers(self->answers, self->count, api_request_kind_of(request) != API_SINGLE);
+    }
+    free(self->answers);
+    api_request_destroy(request);
+    return status;
+}
+
+int command_solve(const settings *options) {
+    if (!options->file) {
+        complain("Name a problem file, or - for standard input: nadir solve PROBLEM.json");
+        return EXIT_INVALID;
+    }
+    batch self = {.options = options, .memory = {.limits = options}, .on_terminal = isatty(STDERR_FILENO)};
+    allowance share;
+    allowance_init(&share, &self.memory);
+    api_text body = {.budget = &share.budget};
+    int status = read_file(options->file, &body) ? solve_body(&self, &body, &share.budget) : EXIT_INVALID;
+    api_text_free(&body);
+    return status;
+}

@@ -1,0 +1,53 @@
+#include "server/http/inquiry.h"
+
+#include "server/jobs/job.h"
+
+static store_status ask(errand *task, store *jobs) {
+    inquiry *self = CONTAINER(task, inquiry, task);
+    return self->ask(self->call, jobs);
+}
+
+static void return_to_loop(errand *task) {
+    inquiry *self = CONTAINER(task, inquiry, task);
+    mailbox_post(&self->call->daemon->loop, &self->letter);
+}
+
+static void conclude(message *letter) {
+    inquiry *self = CONTAINER(letter, inquiry, letter);
+    self->under_way = false;
+    self->then(self->call, self->task.status);
+    exchange_release(self->call);
+}
+
+void inquiry_start(inquiry *self, exchange *call) {
+    self->call = call;
+    self->task = (errand){.run = ask, .done = return_to_loop};
+    self->letter.deliver = conclude;
+    self->under_way = true;
+    exchange_hold(call);
+    clerk_post(call->daemon->store, &self->task);
+}
+
+bool inquiry_succeeded(exchange *call, store_status status) {
+    if (status == STORE_MISSING || store_has_failed(status)) {
+        api_error error;
+        clerk_explain(status, &error);
+        exchange_fail(call, &error);
+        return false;
+    }
+    return true;
+}
+
+bool inquiry_has_job(exchange *call) {
+    return inquiry_succeeded(call, *call->job_id ? STORE_OK : STORE_MISSING);
+}
+
+void inquiry_write_job(void *context, const job *found) {
+    exchange *call = context;
+    api_write_comma(&call->reply);
+    api_write(&call->reply, "{");
+    job_write_members(&call->reply, found);
+    api_write_key(&call->reply, "events_url");
+    access_write_events_url(&call->daemon->access, &call->reply, found->id);
+    api_write(&call->reply, "}");
+}

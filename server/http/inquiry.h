@@ -1,0 +1,29 @@
+/* A request's errand to the store: out to the clerk's thread, and back to the loop. */
+#ifndef NADIR_SERVER_HTTP_INQUIRY_H
+#define NADIR_SERVER_HTTP_INQUIRY_H
+
+#include "server/http/exchange.h"
+
+typedef struct {
+    store_status (*ask)(exchange *call, store *jobs); /* On the clerk's thread, perhaps more than once. */
+    void (*then)(exchange *call, store_status status); /* On the loop. */
+
+    exchange *call;
+    errand task;
+    message letter;
+    bool under_way;
+} inquiry;
+
+/* `self` has its two functions set, lies in the exchange's state, and is not under way. */
+void inquiry_start(inquiry *self, exchange *call);
+
+/* False after answering that the job is missing or the store has failed. */
+bool inquiry_succeeded(exchange *call, store_status status);
+
+/* False after answering that the path names no job. */
+bool inquiry_has_job(exchange *call);
+
+/* A visitor that appends a job to the reply of the exchange that is its context, after a comma if need be. */
+void inquiry_write_job(void *context, const job *found);
+
+#endif

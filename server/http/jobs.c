@@ -1,0 +1,217 @@
+/* Listing, reading, waiting for, cancelling and deleting jobs. */
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+#include "server/http/inquiry.h"
+#include "server/http/routes.h"
+#include "server/jobs/job.h"
+
+enum { USUAL_PAGE = 50, LARGEST_PAGE = 1000 };
+static const double LONGEST_WAIT_SECONDS = 86400, CANCEL_PATIENCE_SECONDS = 5;
+
+static void reply_json(exchange *call, store_status status) {
+    if (inquiry_succeeded(call, status)) {
+        exchange_reply_json(call);
+    }
+}
+
+/* ---- GET /v1/jobs ---- */
+
+typedef struct {
+    inquiry reading;
+    job_filter filter; /* For one more than the page holds, to learn whether there is a next. */
+    size_t seen;
+    uint64_t last;
+} page;
+
+static void add_to_page(void *context, const job *found) {
+    exchange *call = context;
+    page *self = call->state;
+    if (++self->seen < self->filter.limit) {
+        self->last = found->number;
+        inquiry_write_job(call, found);
+    }
+}
+
+static store_status read_page(exchange *call, store *jobs) {
+    page *self = call->state;
+    self->seen = 0;
+    api_text_truncate(&call->reply, 0);
+    api_write(&call->reply, "{\"jobs\":[");
+    store_status status = jobs->call->list(jobs, &self->filter, (job_visitor){add_to_page, call});
+    api_write_format(&call->reply, self->seen < self->filter.limit ? "],\"next\":null}" : "],\"next\":\"%" PRIu64 "\"}",
+                     self->last);
+    return status;
+}
+
+static bool read_filter(exchange *call, job_filter *filter) {
+    const char *state = exchange_parameter(call, "state");
+    uint64_t limit = USUAL_PAGE;
+    *filter = (job_filter){.state = state ? JOB_QUEUED : JOB_ANY_STATE, .before = INT64_MAX};
+    while (state && filter->state < JOB_ANY_STATE && strcmp(state, JOB_STATE_NAMES[filter->state]) != 0) {
+        filter->state++;
+    }
+    if (state && filter->state == JOB_ANY_STATE) {
+        return exchange_refuse(call, 400, "invalid_parameter",
+                               "`state` must be queued, running, done, cancelled or failed.");
+    }
+    if (!exchange_read_count(call, "cursor", exchange_parameter(call, "cursor"), &filter->before) ||
+        !exchange_read_count(call, "limit", exchange_parameter(call, "limit"), &limit)) {
+        return false;
+    }
+    filter->limit = limit + 1;
+    return (limit >= 1 && limit <= LARGEST_PAGE) ||
+           exchange_refuse(call, 400, "invalid_parameter", "`limit` must be from 1 to %d.", LARGEST_PAGE);
+}
+
+void handle_list(exchange *call) {
+    page *self = exchange_attach(call, sizeof *self, NULL);
+    if (self && read_filter(call, &self->filter)) {
+        self->reading = (inquiry){.ask = read_page, .then = reply_json};
+        inquiry_start(&self->reading, call);
+    }
+}
+
+/* ---- GET /v1/jobs/{id} and POST /v1/jobs/{id}/cancel ---- */
+
+typedef struct {
+    inquiry reading;
+    watcher watch;
+    bool cancels, waiting, changed, ended;
+} visit;
+
+static void show_job(void *context, const job *found) {
+    exchange *call = context;
+    ((visit *)call->state)->ended = job_has_ended(found);
+    inquiry_write_job(call, found);
+}
+
+static store_status read_job(exchange *call, store *jobs) {
+    api_text_truncate(&call->reply, 0);
+    return jobs->call->read(jobs, call->job_id, true, (job_visitor){show_job, call});
+}
+
+static store_status cancel_job(exchange *call, store *jobs) {
+    store_status status = jobs->call->cancel(jobs, call->job_id);
+    return status == STORE_OK ? read_job(call, jobs) : status;
+}
+
+static void look_again(watcher *watch) {
+    visit *self = CONTAINER(watch, visit, watch);
+    self->changed = self->reading.under_way;
+    if (!self->changed && self->reading.call->status == 0 && !self->reading.call->hung_up) {
+        inquiry_start(&self->reading, self->reading.call);
+    }
+}
+
+static void stop_waiting(exchange *call) {
+    visit *self = call->state;
+    self->waiting = false;
+    look_again(&self->watch);
+}
+
+static void announce_stop(exchange *call) {
+    runner_stop_job(call->daemon->jobs, call->job_id);
+    watch_list_notify(&call->daemon->watchers, call->job_id);
+}
+
+static void answer_or_wait(exchange *call, store_status status) {
+    visit *self = call->state;
+    if (self->reading.ask == cancel_job && status == STORE_OK) {
+        self->reading.ask = read_job;
+        announce_stop(call);
+    }
+    if (!inquiry_succeeded(call, status)) {
+        return;
+    }
+    if (self->ended || !self->waiting) {
+        api_write(&call->reply, "\n");
+        exchange_reply(call, self->cancels && !self->ended ? 202 : 200, JSON_MEDIA_TYPE, NULL);
+    } else if (self->changed) {
+        look_again(&self->watch);
+    }
+}
+
+static void stop_watching(exchange *call) {
+    watch_list_remove(&call->daemon->watchers, &((visit *)call->state)->watch);
+}
+
+static void visit_job(exchange *call, bool cancels, double patience) {
+    static const exchange_hooks hooks = {.on_stop = stop_waiting, .on_alarm = stop_waiting, .dispose = stop_watching};
+    visit *self = exchange_attach(call, sizeof *self, &hooks);
+    if (!self) {
+        return;
+    }
+    *self = (visit){.reading = {.ask = cancels ? cancel_job : read_job, .then = answer_or_wait},
+                    .watch = {.id = call->job_id, .on_change = look_again},
+                    .cancels = cancels,
+                    .waiting = patience > 0};
+    watch_list_add(&call->daemon->watchers, &self->watch);
+    inquiry_start(&self->reading, call);
+    if (self->waiting) {
+        exchange_set_alarm(call, patience);
+    }
+}
+
+void handle_job(exchange *call) {
+    const char *text = exchange_parameter(call, "wait");
+    double patience = text ? NAN : 0;
+    if (text && (*nadir_number_parse(text, text + strlen(text), &patience) ||
+                 !(patience >= 0 && patience <= LONGEST_WAIT_SECONDS))) {
+        exchange_refuse(call, 400, "invalid_parameter", "`wait` must be from 0 to %g seconds.", LONGEST_WAIT_SECONDS);
+    } else if (inquiry_has_job(call) && (patience == 0 || exchange_may_stream(call))) {
+        visit_job(call, false, patience);
+    }
+}
+
+void handle_cancel(exchange *call) {
+    if (inquiry_has_job(call)) {
+        visit_job(call, true, CANCEL_PATIENCE_SECONDS);
+    }
+}
+
+/* ---- GET /v1/jobs/{id}/problem and DELETE /v1/jobs/{id} ---- */
+
+static void inquire_about_job(exchange *call, inquiry question) {
+    inquiry *self = inquiry_has_job(call) ? exchange_attach(call, sizeof *self, NULL) : NULL;
+    if (self) {
+        *self = question;
+        inquiry_start(self, call);
+    }
+}
+
+static bool copy_problem(void *context, slice body) {
+    api_write_bytes(context, body.bytes, body.length);
+    return false;
+}
+
+static store_status read_problem(exchange *call, store *jobs) {
+    api_text_truncate(&call->reply, 0);
+    return jobs->call->problem(jobs, call->job_id, (slice_visitor){copy_problem, &call->reply});
+}
+
+static void reply_as_submitted(exchange *call, store_status status) {
+    if (inquiry_succeeded(call, status)) {
+        exchange_reply(call, 200, JSON_MEDIA_TYPE, NULL);
+    }
+}
+
+void handle_problem(exchange *call) {
+    inquire_about_job(call, (inquiry){.ask = read_problem, .then = reply_as_submitted});
+}
+
+static store_status remove_job(exchange *call, store *jobs) {
+    return jobs->call->remove(jobs, call->job_id);
+}
+
+static void confirm_removal(exchange *call, store_status status) {
+    if (inquiry_succeeded(call, status)) {
+        announce_stop(call);
+        exchange_reply(call, 204, NULL, NULL);
+    }
+}
+
+void handle_delete(exchange *call) {
+    inquire_about_job(call, (inquiry){.ask = remove_job, .then = confirm_removal});
+}

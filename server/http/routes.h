@@ -1,0 +1,40 @@
+/* The table of routes, and their handlers. */
+#ifndef NADIR_SERVER_HTTP_ROUTES_H
+#define NADIR_SERVER_HTTP_ROUTES_H
+
+#include "server/http/exchange.h"
+
+typedef enum { NEEDS_TOKEN, NEEDS_TOKEN_OR_LINK, OPEN_TO_ALL } route_access;
+
+struct route {
+    const char *verb;
+    const char *pattern; /* A name in braces stands for one segment of the path. */
+    void (*handle)(exchange *self);
+    const char *parameters[4]; /* Those that its query may have, and NULL. */
+    route_access access;
+    bool is_probe;
+};
+
+/* NULL if there is none. HEAD finds the route of GET. */
+const route *route_find(const char *method, const char *path, char job_id[JOB_ID_SIZE]);
+
+/* Answers a request that has no route: 404, 405, or a browser's preflight. */
+void route_answer_other(exchange *self, bool is_preflight);
+
+void handle_solve(exchange *self);
+void handle_evaluate(exchange *self);
+void handle_submit(exchange *self);
+void handle_list(exchange *self);
+void handle_job(exchange *self);
+void handle_events(exchange *self);
+void handle_problem(exchange *self);
+void handle_cancel(exchange *self);
+void handle_delete(exchange *self);
+void handle_methods(exchange *self);
+void handle_openapi(exchange *self);
+void handle_health(exchange *self);
+void handle_ready(exchange *self);
+void handle_status(exchange *self);
+void handle_metrics(exchange *self);
+
+#endif

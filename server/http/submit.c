@@ -1,0 +1,164 @@
+/* POST /v1/jobs: checks every problem, then stores them all or none. */
+#include <sodium.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "server/http/checking.h"
+#include "server/http/inquiry.h"
+#include "server/http/routes.h"
+#include "server/jobs/job.h"
+
+enum { KEY_SIZE = 256, FINGERPRINT_BYTES = 16, LONGEST_NAME = 1000 };
+
+typedef struct {
+    checking check;
+    inquiry storing;
+    char key[KEY_SIZE], fingerprint[2 * FINGERPRINT_BYTES + 1];
+    api_request *request;
+    job_draft *drafts;
+    job_submission whole;
+    bool is_batch, key_conflicts;
+    char first_id[JOB_ID_SIZE];
+} submission;
+
+static void dispose(exchange *call) {
+    submission *self = call->state;
+    api_request_destroy(self->request);
+    free(self->drafts);
+    self->request = NULL;
+    self->drafts = NULL;
+}
+
+/* ---- On the pool ---- */
+
+static bool check_item(exchange *call, size_t index, api_error *error) {
+    const submission *self = call->state;
+    allowance share;
+    allowance_init(&share, &call->daemon->memory);
+    allowance_begin(&share, call->share.budget.deadline - nadir_now(), &call->stop, call->share.trial);
+    if (!api_check(self->request, index, &share.budget, error)) {
+        allowance_explain(&share, error);
+        return false;
+    }
+    const char *name = api_request_item(self->request, index).name;
+    if (name && strlen(name) > LONGEST_NAME) { /* Every list of jobs would carry it. */
+        api_fail(error, 422, "name_too_long", "A job's name may have at most %d bytes.", LONGEST_NAME);
+        snprintf(error->pointer, sizeof error->pointer,
+                 api_request_kind_of(self->request) == API_ARRAY ? "/%zu/name" : "/name", index);
+        return false;
+    }
+    return true;
+}
+
+static bool draft_jobs(exchange *call, api_error *error) {
+    submission *self = call->state;
+    const settings *options = call->daemon->options;
+    dispose(call);
+    self->request =
+        api_request_parse(call->body.bytes, call->body.length, options->max_problems, &call->share.budget, error);
+    if (!self->request) {
+        return false;
+    }
+    size_t count = api_request_count(self->request);
+    if (count > options->max_jobs) {
+        return api_fail(error, 413, "too_many_jobs", "%zu jobs are more than the %zu of --max-jobs.", count,
+                        options->max_jobs);
+    }
+    if (!(self->drafts = calloc(count + 1, sizeof *self->drafts))) {
+        return api_fail(error, 503, "out_of_memory", "The daemon is out of memory.");
+    }
+    self->is_batch = api_request_kind_of(self->request) != API_SINGLE;
+    self->whole = (job_submission){self->drafts, count, timestamp_now(), .most_queued = options->max_jobs};
+    for (size_t i = 0; i < count; i++) {
+        if (!check_item(call, i, error)) {
+            return false;
+        }
+        api_item item = api_request_item(self->request, i);
+        self->drafts[i] = (job_draft){.name = item.name,
+                                      .problem = {item.source_index == 0 ? item.source : NULL, item.source_length},
+                                      .index = self->is_batch ? i : API_NO_INDEX,
+                                      .source_index = item.source_index};
+        job_make_id(self->drafts[i].id, self->whole.created);
+    }
+    if (*self->key) {
+        unsigned char hash[FINGERPRINT_BYTES];
+        crypto_generichash(hash, sizeof hash, (const unsigned char *)call->body.bytes, call->body.length, NULL, 0);
+        self->whole.key = self->key;
+        self->whole.fingerprint = sodium_bin2hex(self->fingerprint, sizeof self->fingerprint, hash, sizeof hash);
+    }
+    return true;
+}
+
+/* ---- On the clerk's thread ---- */
+
+static void write_job(void *context, const job *found) {
+    exchange *call = context;
+    submission *self = call->state;
+    self->key_conflicts |= found->fingerprint && strcmp(found->fingerprint, self->fingerprint) != 0;
+    snprintf(self->first_id, sizeof self->first_id, "%s", found->id);
+    inquiry_write_job(call, found);
+}
+
+static void begin_reply(exchange *call) {
+    api_text_truncate(&call->reply, 0);
+    api_write(&call->reply, ((submission *)call->state)->is_batch ? "[" : "");
+}
+
+static store_status add(exchange *call, store *jobs) {
+    begin_reply(call);
+    return jobs->call->add(jobs, &((submission *)call->state)->whole, (job_visitor){write_job, call});
+}
+
+/* ---- On the loop ---- */
+
+static void answer(exchange *call, store_status status) {
+    submission *self = call->state;
+    if (!inquiry_succeeded(call, status)) {
+        return;
+    }
+    if (status == STORE_CROWDED) {
+        exchange_refuse(call, 429, "queue_full", "The %zu places of --max-jobs are taken. Try again.",
+                        self->whole.most_queued);
+        return;
+    }
+    if (self->key_conflicts) {
+        exchange_refuse(call, 422, "idempotency_key_reused", "This Idempotency-Key was first sent with another body.");
+        return;
+    }
+    if (status == STORE_OK) {
+        runner_wake(call->daemon->jobs);
+        api_text_free(&call->reply);
+        call->reply.budget = NULL; /* The jobs are stored, so no limit may keep their ids from the client. */
+        begin_reply(call);
+        for (const job_draft *draft = self->drafts; draft < self->drafts + self->whole.count; draft++) {
+            write_job(call, &(job){draft->id, draft->name, .index = draft->index, .created = self->whole.created});
+        }
+    }
+    char location[JOB_ID_SIZE + 16];
+    snprintf(location, sizeof location, "/v1/jobs/%s", self->first_id);
+    api_write(&call->reply, self->is_batch ? "]\n" : "\n");
+    exchange_reply(call, 202, JSON_MEDIA_TYPE,
+                   (const char *[]){"Location", self->is_batch ? NULL : location, "Idempotent-Replayed",
+                                    status == STORE_REPEATED ? "true" : NULL, NULL});
+}
+
+static void store_jobs(exchange *call) {
+    inquiry_start(&((submission *)call->state)->storing, call);
+}
+
+void handle_submit(exchange *call) {
+    static const exchange_hooks hooks = {.dispose = dispose};
+    const char *key = exchange_header(call, "Idempotency-Key");
+    if (key && (!*key || strlen(key) >= KEY_SIZE)) {
+        exchange_refuse(call, 400, "invalid_parameter", "An Idempotency-Key has 1 to %d bytes.", KEY_SIZE - 1);
+        return;
+    }
+    submission *self = exchange_attach(call, sizeof *self, &hooks);
+    if (self) {
+        snprintf(self->key, sizeof self->key, "%s", key ? key : "");
+        self->check.work = draft_jobs;
+        self->check.then = store_jobs;
+        self->storing = (inquiry){.ask = add, .then = answer};
+        checking_start(&self->check, call);
+    }
+}

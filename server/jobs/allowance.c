@@ -1,0 +1,66 @@
+#include "server/jobs/allowance.h"
+
+enum { MEGABYTE = 1 << 20 };
+
+static bool is_cancelled(void *context) {
+    allowance *self = context;
+    return (self->stop && *self->stop) || pool_trial_is_over(self->trial);
+}
+
+/* Large holders leave a margin, so that small requests are served however full the daemon is. */
+static size_t ceiling_for(const settings *limits, size_t held) {
+    size_t with_margin = limits->max_total_memory / 16 * 15;
+    return held > MEGABYTE && limits->max_memory <= with_margin ? with_margin : limits->max_total_memory;
+}
+
+static bool reserve(void *context, size_t bytes) {
+    allowance *self = context;
+    size_t ceiling = ceiling_for(self->memory->limits, self->budget.memory_used + bytes), used = self->memory->used;
+    do {
+        if (used + bytes > ceiling) {
+            self->crowded_out = true;
+            return false;
+        }
+    } while (!atomic_compare_exchange_weak(&self->memory->used, &used, used + bytes));
+    return true;
+}
+
+static void release(void *context, size_t bytes) {
+    allowance *self = context;
+    self->memory->used -= bytes;
+}
+
+void allowance_init(allowance *self, ledger *memory) {
+    const settings *limits = memory->limits;
+    *self = (allowance){.memory = memory};
+    self->budget = (nadir_budget){.max_memory = limits->max_memory,
+                                  .max_variables = limits->max_variables,
+                                  .max_terms = limits->max_terms,
+                                  .max_nesting = limits->max_nesting,
+                                  .is_cancelled = is_cancelled,
+                                  .reserve = reserve,
+                                  .release = release,
+                                  .context = self};
+}
+
+void allowance_begin(allowance *self, double seconds, const atomic_bool *stop, pool_trial *trial) {
+    self->budget.deadline = nadir_now() + seconds;
+    self->stop = stop;
+    self->trial = trial;
+    self->crowded_out = false;
+}
+
+void allowance_explain(const allowance *self, api_error *error) {
+    if (self->crowded_out) {
+        api_fail(error, 429, "memory_busy",
+                 "This and the other work in progress need more than the %.0f MB of --max-total-memory. Try again.",
+                 (double)self->memory->limits->max_total_memory / MEGABYTE);
+    }
+}
+
+bool allowance_fail(const allowance *self, api_error *error) {
+    api_fail(error, 413, "memory_limit", "The request and its answer need more than the %.1f MB of --max-memory.",
+             (double)self->budget.max_memory / MEGABYTE);
+    allowance_explain(self, error);
+    return false;
+}

@@ -1,0 +1,36 @@
+/* The operator's limits as a budget of the library's, with one ledger of the memory that all budgets hold. */
+#ifndef NADIR_SERVER_JOBS_ALLOWANCE_H
+#define NADIR_SERVER_JOBS_ALLOWANCE_H
+
+#include <stdatomic.h>
+
+#include "api/error.h"
+#include "server/jobs/pool.h"
+#include "server/settings.h"
+
+typedef struct {
+    const settings *limits;
+    atomic_size_t used;
+} ledger;
+
+/* Used by one thread at a time, and not to be moved. */
+typedef struct {
+    nadir_budget budget;
+    ledger *memory;
+    const atomic_bool *stop;
+    pool_trial *trial;
+    bool crowded_out; /* It was refused memory that it could have had alone. */
+} allowance;
+
+void allowance_init(allowance *self, ledger *memory);
+
+/* Starts a stretch of work that ends after `seconds`, when `stop` is set, or with its trial (which may be NULL). */
+void allowance_begin(allowance *self, double seconds, const atomic_bool *stop, pool_trial *trial);
+
+/* If others' use of memory is the cause of `error`, says so in its place. */
+void allowance_explain(const allowance *self, api_error *error);
+
+/* The error for a text that could not grow under this allowance. Returns false. */
+bool allowance_fail(const allowance *self, api_error *error);
+
+#endif

@@ -1,0 +1,121 @@
+#include "server/jobs/problems.h"
+
+#include <stdlib.h>
+
+struct problem {
+    list link;
+    uint64_t number;
+    size_t borrowers;
+    api_text body;
+    atomic_bool is_sweep;
+    pthread_mutex_t mutex; /* For the rest. */
+    allowance share;
+    api_request *request;
+};
+
+void problem_shelf_init(problem_shelf *self, ledger *memory) {
+    self->memory = memory;
+    pthread_mutex_init(&self->mutex, NULL);
+    list_init(&self->in_use);
+}
+
+static void discard(problem *self) {
+    api_request_destroy(self->request);
+    api_text_free(&self->body);
+    pthread_mutex_destroy(&self->mutex);
+    free(self);
+}
+
+void problem_shelf_tidy(problem_shelf *self) {
+    pthread_mutex_lock(&self->mutex);
+    FOR_EACH(link, &self->in_use) {
+        if (CONTAINER(link, problem, link)->borrowers == 0) {
+            list_remove(link);
+            discard(CONTAINER(link, problem, link));
+        }
+    }
+    pthread_mutex_unlock(&self->mutex);
+}
+
+static problem *find(problem_shelf *self, uint64_t number) {
+    problem *found = NULL;
+    pthread_mutex_lock(&self->mutex);
+    FOR_EACH(link, &self->in_use) {
+        problem *each = CONTAINER(link, problem, link);
+        if (each->number == number && !each->body.failed) {
+            found = each;
+            found->borrowers++;
+            break;
+        }
+    }
+    pthread_mutex_unlock(&self->mutex);
+    return found;
+}
+
+static bool keep_body(void *context, slice bytes) {
+    api_write_bytes(context, bytes.bytes, bytes.length);
+    return false;
+}
+
+store_status problem_borrow(problem_shelf *self, store *jobs, const char *id, uint64_t number, problem **borrowed) {
+    *borrowed = find(self, number);
+    if (*borrowed) {
+        return STORE_OK;
+    }
+    problem *fetched = calloc(1, sizeof *fetched);
+    if (!fetched) {
+        return STORE_FAILED;
+    }
+    fetched->number = number;
+    fetched->borrowers = 1;
+    pthread_mutex_init(&fetched->mutex, NULL);
+    allowance_init(&fetched->share, self->memory);
+    fetched->body.budget = &fetched->share.budget;
+    store_status status = jobs->call->problem(jobs, id, (slice_visitor){keep_body, &fetched->body});
+    if (status != STORE_OK) {
+        discard(fetched);
+        return status;
+    }
+    pthread_mutex_lock(&self->mutex);
+    list_append(&self->in_use, &fetched->link);
+    pthread_mutex_unlock(&self->mutex);
+    *borrowed = fetched;
+    return STORE_OK;
+}
+
+void problem_return(problem_shelf *self, problem *borrowed) {
+    if (!borrowed) {
+        return;
+    }
+    pthread_mutex_lock(&self->mutex);
+    bool unwanted = --borrowed->borrowers == 0 && !borrowed->is_sweep;
+    if (unwanted) {
+        list_remove(&borrowed->link);
+    }
+    pthread_mutex_unlock(&self->mutex);
+    if (unwanted) {
+        discard(borrowed);
+    }
+}
+
+size_t problem_size(const problem *self) {
+    return self->body.length;
+}
+
+const api_request *problem_read(problem *self, const atomic_bool *stop, api_error *error) {
+    pthread_mutex_lock(&self->mutex);
+    if (self->body.failed) {
+        allowance_fail(&self->share, error);
+    } else if (!self->request) {
+        allowance_begin(&self->share, self->share.memory->limits->max_time, stop, NULL);
+        self->request = api_request_parse(self->body.bytes, self->body.length, 0, &self->share.budget, error);
+        self->share.stop = NULL;
+        self->is_sweep = self->request && api_request_kind_of(self->request) == API_SWEEP;
+        if (!self->request) {
+            allowance_explain(&self->share, error);
+        }
+    }
+    const api_request *request = self->request;
+    pthread_mutex_unlock(&self->mutex);
+    return request;
+}

@@ -1,0 +1,33 @@
+/* The problems of claimed jobs. The jobs of a sweep share one, which is fetched and read once. */
+#ifndef NADIR_SERVER_JOBS_PROBLEMS_H
+#define NADIR_SERVER_JOBS_PROBLEMS_H
+
+#include <pthread.h>
+
+#include "api/request.h"
+#include "server/jobs/allowance.h"
+#include "server/store/store.h"
+
+typedef struct problem problem;
+
+typedef struct {
+    ledger *memory;
+    pthread_mutex_t mutex;
+    list in_use;
+} problem_shelf;
+
+void problem_shelf_init(problem_shelf *self, ledger *memory);
+
+/* Frees the sweeps that were kept for their next jobs. */
+void problem_shelf_tidy(problem_shelf *self);
+
+/* On the clerk's thread: the problem of job `id`, which has that number. */
+store_status problem_borrow(problem_shelf *self, store *jobs, const char *id, uint64_t number, problem **borrowed);
+void problem_return(problem_shelf *self, problem *borrowed); /* Takes NULL. */
+
+size_t problem_size(const problem *self);
+
+/* On any worker. NULL with an error. */
+const api_request *problem_read(problem *self, const atomic_bool *stop, api_error *error);
+
+#endif
