@@ -57,8 +57,8 @@ typedef struct {
 
 static const unit NO_UNITS[] = {{"", 1}, {0}};
 static const unit TIME_UNITS[] = {{"", 1}, {"ms", 1e-3}, {"s", 1}, {"m", 60}, {"h", 3600}, {"d", 86400}, {0}};
-static const unit SIZE_UNITS[] = {{"", 1},         {"B", 1},      {"K", 0x1p10},  {"KB", 0x1p10},
-                                  {"KiB", 0x1p10}, {"M", 0x1p20}, {"MB", 0x1p20}, {"MiB", 0x1p20},
+static const unit SIZE_UNITS[] = {{"", 1},         {"B", 1},       {"K", 0x1p10},   {"KB", 0x1p10},
+                                  {"KiB", 0x1p10}, {"M", 0x1p20},  {"MB", 0x1p20},  {"MiB", 0x1p20},
                                   {"G", 0x1p30},   {"GB", 0x1p30}, {"GiB", 0x1p30}, {0}};
 
 /* NaN unless it is a number of moderate size with one of the units. */

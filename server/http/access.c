@@ -166,8 +166,8 @@ bool access_check_token(const access_policy *self, const char *authorization, ap
 static void sign(const access_policy *self, const char *id, int64_t expires, char signature[SIGNATURE_SIZE]) {
     char claim[JOB_ID_SIZE + 32];
     unsigned char code[SIGNATURE_BYTES];
-    int length = snprintf(claim, sizeof claim, "%s %" PRId64, id, expires);
-    crypto_generichash(code, sizeof code, (unsigned char *)claim, (size_t)length, self->link_key, ACCESS_HASH_SIZE);
+    snprintf(claim, sizeof claim, "%s %" PRId64, id, expires);
+    crypto_generichash(code, sizeof code, (unsigned char *)claim, strlen(claim), self->link_key, ACCESS_HASH_SIZE);
     sodium_bin2hex(signature, SIGNATURE_SIZE, code, sizeof code);
 }
 

@@ -182,7 +182,8 @@ void exchange_fail_with(exchange *self, const api_error *error, const char *cons
     api_write_error(&text, error);
     api_write(&text, "\n");
     exchange_respond(self, (unsigned)error->status,
-                     text.failed ? NULL : MHD_create_response_from_buffer(text.length, text.bytes, MHD_RESPMEM_MUST_COPY),
+                     text.failed ? NULL
+                                 : MHD_create_response_from_buffer(text.length, text.bytes, MHD_RESPMEM_MUST_COPY),
                      API_ERROR_MEDIA_TYPE, headers);
     api_text_free(&text);
 }

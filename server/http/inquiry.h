@@ -5,7 +5,7 @@
 #include "server/http/exchange.h"
 
 typedef struct {
-    store_status (*ask)(exchange *call, store *jobs); /* On the clerk's thread, perhaps more than once. */
+    store_status (*ask)(exchange *call, store *jobs);  /* On the clerk's thread, perhaps more than once. */
     void (*then)(exchange *call, store_status status); /* On the loop. */
 
     exchange *call;

@@ -88,9 +88,14 @@ typedef struct {
     slice bytes;
 } value;
 
-#define INTEGER(number) {IS_INTEGER, .integer = (int64_t)(number)}
-#define TEXT(string) {IS_TEXT, .bytes = {string, 0}}
-#define BLOB(contents) {IS_BLOB, .bytes = (contents)}
+#define INTEGER(number)                                                                                                \
+    { IS_INTEGER, .integer = (int64_t)(number) }
+#define TEXT(string)                                                                                                   \
+    {                                                                                                                  \
+        IS_TEXT, .bytes = { string, 0 }                                                                                \
+    }
+#define BLOB(contents)                                                                                                 \
+    { IS_BLOB, .bytes = (contents) }
 #define VALUES(...) ((const value[]){__VA_ARGS__})
 
 static sqlite_store *from(store *base) {
