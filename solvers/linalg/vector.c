@@ -1,28 +1,38 @@
 #include "linalg/vector.h"
 
 #include <math.h>
+#include <stdint.h>
 #include <string.h>
 
 /* Independent partial sums, which the compiler keeps in vector registers. */
 enum { LANES = 8 };
 
-double nadir_dot(size_t n, const double *x, const double *y) {
+static inline __attribute__((always_inline)) double sum_products(size_t n, bool weighted, const double *weights,
+                                                                 const double *x, const double *y) {
     double sum = 0;
     size_t i = 0;
-    if (n >= 2 * LANES) {
+    if (n >= 2 * (size_t)LANES) {
         double lanes[LANES] = {0};
         for (; i + LANES <= n; i += LANES) {
 #pragma GCC unroll 8
             for (size_t k = 0; k < LANES; k++) {
-                lanes[k] += x[i + k] * y[i + k];
+                lanes[k] += (weighted ? weights[i + k] * x[i + k] : x[i + k]) * y[i + k];
             }
         }
         sum = ((lanes[0] + lanes[2]) + (lanes[4] + lanes[6])) + ((lanes[1] + lanes[3]) + (lanes[5] + lanes[7]));
     }
     for (; i < n; i++) {
-        sum += x[i] * y[i];
+        sum += (weighted ? weights[i] * x[i] : x[i]) * y[i];
     }
     return sum;
+}
+
+double nadir_dot(size_t n, const double *x, const double *y) {
+    return sum_products(n, false, NULL, x, y);
+}
+
+double nadir_weighted_dot(size_t n, const double *weights, const double *x, const double *y) {
+    return sum_products(n, true, weights, x, y);
 }
 
 double nadir_norm(size_t n, const double *x) {
@@ -92,5 +102,25 @@ void nadir_multiply_entries(size_t n, const double *x, const double *y, double *
 #pragma omp simd
     for (size_t i = 0; i < n; i++) {
         product[i] = x[i] * y[i];
+    }
+}
+
+double nadir_add_scaled_then_dot(size_t n, double a, const double *x, double *y, const double *z) {
+    const size_t block = 512; /* Stays in the first cache. */
+    double sum = 0;
+    for (size_t first = 0; first < n; first += block) {
+        size_t count = n - first < block ? n - first : block;
+        nadir_add_scaled(count, a, x + first, y + first);
+        sum += nadir_dot(count, y + first, z + first);
+    }
+    return sum;
+}
+
+void nadir_zero_where(size_t n, const bool *chosen, double *y) {
+    for (size_t i = 0; i < n; i++) {
+        uint64_t bits = 0; /* Masking the bits spares a branch that cannot be predicted. */
+        memcpy(&bits, y + i, sizeof bits);
+        bits &= (uint64_t)chosen[i] - 1;
+        memcpy(y + i, &bits, sizeof bits);
     }
 }

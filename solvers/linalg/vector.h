@@ -6,6 +6,7 @@
 #include <stddef.h>
 
 double nadir_dot(size_t n, const double *x, const double *y);
+double nadir_weighted_dot(size_t n, const double *weights, const double *x, const double *y);
 double nadir_norm(size_t n, const double *x);     /* Euclidean; it neither overflows nor underflows. */
 double nadir_max_norm(size_t n, const double *x); /* Skips NaN. */
 bool nadir_all_finite(size_t n, const double *x);
@@ -16,6 +17,11 @@ void nadir_scale(size_t n, double a, const double *x, double *y);               
 void nadir_add_scaled(size_t n, double a, const double *x, double *y);                    /* y += a x */
 void nadir_combine(size_t n, const double *x, double a, const double *y, double *sum);    /* = x + a y; may be either */
 void nadir_multiply_entries(size_t n, const double *x, const double *y, double *product); /* Likewise. */
+
+/* y += a x, and then the inner product of y and z, in one pass. */
+double nadir_add_scaled_then_dot(size_t n, double a, const double *x, double *y, const double *z);
+
+void nadir_zero_where(size_t n, const bool *chosen, double *y);
 
 /* Unlike fmin and fmax, these are single instructions. If either is NaN they give b. */
 static inline double nadir_min(double a, double b) {

@@ -1,8 +1,17 @@
 #include "solve/run.h"
 
+#include <float.h>
 #include <math.h>
 
 #include "linalg/vector.h"
+
+bool nadir_run_prepare(nadir_run *run, unsigned needs) {
+    return nadir_model_prepare(run->model, needs, run->error);
+}
+
+bool nadir_run_has_failed(const nadir_run *run) {
+    return run->arena->failed || run->error->code != NADIR_OK;
+}
 
 nadir_iterate nadir_iterate_create(nadir_run *run, bool with_multipliers) {
     nadir_iterate point = {.x = NADIR_ZEROED(run->arena, double, run->size),
@@ -54,15 +63,19 @@ static double projected_norm(const nadir_facts *facts, const double *x, const do
     return largest;
 }
 
+double nadir_violation(const nadir_facts *facts, const double *rows) {
+    double largest = 0;
+    for (size_t i = 0; i < facts->rows; i++) {
+        largest = nadir_max(nadir_max(facts->row_lower[i] - rows[i], rows[i] - facts->row_upper[i]), largest);
+    }
+    return largest;
+}
+
 void nadir_iterate_measure(const nadir_run *run, nadir_iterate *point) {
     const nadir_facts *facts = run->facts;
     const double *slope = point->multipliers ? point->lagrangian_gradient : point->gradient;
     point->optimality = facts->bounded ? projected_norm(facts, point->x, slope) : nadir_max_norm(run->size, slope);
-    point->infeasibility = 0;
-    for (size_t i = 0; i < run->rows; i++) {
-        double violation = nadir_max(facts->row_lower[i] - point->rows[i], point->rows[i] - facts->row_upper[i]);
-        point->infeasibility = nadir_max(violation, point->infeasibility);
-    }
+    point->infeasibility = nadir_violation(facts, point->rows);
 }
 
 double nadir_run_value(nadir_run *run, const double *x) {
@@ -73,6 +86,28 @@ double nadir_run_value(nadir_run *run, const double *x) {
 void nadir_run_hessian(nadir_run *run, const double *x, const nadir_weights *weights, nadir_hessian_kind kind) {
     run->hessians++;
     nadir_model_hessian(run->model, x, weights, kind);
+}
+
+double nadir_run_noise(nadir_run *run, const double *x) {
+    if (!run->gradient_noise && nadir_run_prepare(run, NADIR_NEED_NOISE)) {
+        run->gradient_noise = NADIR_TAKE(run->arena, double, run->size);
+    }
+    double noise = run->gradient_noise ? nadir_model_noise(run->model, x, NULL, run->gradient_noise, NULL) : 0;
+    return isfinite(noise) ? noise : 0;
+}
+
+bool nadir_run_drowns(nadir_run *run, const nadir_iterate *point, double change, bool suspicious) {
+    double size = fabs(point->value);
+    if (fabs(change) <= 4 * DBL_EPSILON * size) {
+        return true;
+    }
+    bool known = fabs(point->value - run->noise_value) <= nadir_max(1e-3 * size, 10 * run->noise);
+    if (!known && (suspicious || fabs(change) <= 1e-11 * size)) {
+        run->noise = nadir_run_noise(run, point->x);
+        run->noise_value = point->value;
+        known = true;
+    }
+    return known && fabs(change) <= run->noise;
 }
 
 void nadir_run_move(const nadir_run *run, const double *x, double length, const double *direction, double *moved) {

@@ -12,13 +12,27 @@ typedef struct {
     nadir_model *model; /* The one being solved: the smoothed one, if kinks were reformulated. */
     const nadir_facts *facts;
     size_t size, rows;
+    size_t shown_size;                  /* The first this many variables are the user's own. */
     const nadir_options *options;       /* As the user gave them, but with a tolerance. */
     nadir_budget *budget;               /* Its deadline includes the time limit. */
     nadir_arena *arena;                 /* Lasts until the solve ends. If it has failed, the loop reports that. */
     nadir_error *error;                 /* For any other failure. */
     nadir_curvature *curvature;         /* See nadir_curvature_of. */
+    struct nadir_program *program;      /* interior_point's scaled problem, which its verdict shares. */
     size_t values, gradients, hessians; /* Evaluations so far. */
+
+    double *largest; /* The largest size of each entry of x that the loop has seen since this start. */
+
+    /* See nadir_run_noise. */
+    double noise, noise_value;
+    double *gradient_noise;
+
+    enum { NADIR_CONVEXITY_UNTESTED, NADIR_CONVEXITY_PROVED, NADIR_CONVEXITY_UNPROVED } convexity;
 } nadir_run;
+
+/* nadir_model_prepare, with the run's error. */
+bool nadir_run_prepare(nadir_run *run, unsigned needs);
+bool nadir_run_has_failed(const nadir_run *run);
 
 /* A point within the bounds, in the model's units and with its sign. The Lagrangian is
  *
@@ -47,9 +61,18 @@ void nadir_iterate_swap(nadir_iterate *a, nadir_iterate *b);
 bool nadir_iterate_evaluate(nadir_run *run, nadir_iterate *point);
 void nadir_iterate_measure(const nadir_run *run, nadir_iterate *point);
 
+double nadir_violation(const nadir_facts *facts, const double *rows); /* The largest. */
+
 /* The model's own calls, counted. */
 double nadir_run_value(nadir_run *run, const double *x);
 void nadir_run_hessian(nadir_run *run, const double *x, const nadir_weights *weights, nadir_hessian_kind kind);
+
+/* A bound on the rounding error of f at x. It also sets `gradient_noise`, which is NULL if it fails. */
+double nadir_run_noise(nadir_run *run, const double *x);
+
+/* Whether a change of f from `point` is too small for values to tell, so that a step must be judged by its slopes.
+ * The true bound is costly: it is taken only for a tiny change, or if the caller has grown `suspicious`. */
+bool nadir_run_drowns(nadir_run *run, const nadir_iterate *point, double change, bool suspicious);
 
 /* moved = x + length * direction, projected on the bounds. */
 void nadir_run_move(const nadir_run *run, const double *x, double length, const double *direction, double *moved);

@@ -20,9 +20,10 @@ typedef enum {
 /* The loop sets the numbers to NaN and the rest to zero before each call. */
 typedef struct {
     double step_norm, step_size, radius, ratio;
-    const double *trial; /* With NADIR_STEP_REJECTED. */
-    bool global;         /* With NADIR_STEP_INFEASIBLE: it is proved. */
-    char *message;       /* Why it is stuck, unbounded or infeasible, in NADIR_MESSAGE_SIZE bytes. May stay empty. */
+    const double *trial;     /* With NADIR_STEP_REJECTED. */
+    bool global;             /* With NADIR_STEP_INFEASIBLE: it is proved. */
+    const double *undefined; /* With NADIR_STEP_STUCK: a trial point just ahead where f or a slope is not finite. */
+    char *message; /* Why it is stuck, unbounded or infeasible, in NADIR_MESSAGE_SIZE bytes. May stay empty. */
 } nadir_step_report;
 
 enum { NADIR_MESSAGE_SIZE = 512 };
@@ -37,11 +38,13 @@ struct nadir_stepper {
     /* One iteration. Whatever the outcome, `point` is left finite and consistent, but for its two measures.
      * Its arrays may be swapped for others. */
     nadir_step_outcome (*step)(nadir_stepper *self, nadir_iterate *point, nadir_step_report *report);
+
+    nadir_method method; /* Set by a stepper that chooses among methods itself: the one of its last step. */
 };
 
 /* A constructor returns NULL if the run's arena has failed, or with its error filled. */
 nadir_stepper *nadir_line_search_create(nadir_run *run, nadir_method method);
-nadir_stepper *nadir_trust_region_create(nadir_run *run, nadir_method method);
+nadir_stepper *nadir_trust_region_create(nadir_run *run, nadir_method method); /* NADIR_AUTO: the adaptive one. */
 nadir_stepper *nadir_interior_point_create(nadir_run *run);
 
 #endif

@@ -1,0 +1,169 @@
+/* Cholesky factors of the shifted Hessian on the free variables, and solves with them. */
+#include <float.h>
+#include <math.h>
+
+#include "curvature/curvature.h"
+#include "linalg/dense.h"
+#include "linalg/vector.h"
+
+/* A pivot below this share of its diagonal entry keeps five digits at most. */
+static const double WEAK_PIVOT = 1e-11;
+
+/* The pivot of a variable without curvature: positive, and with a square that is still a number. */
+static const double LEAST_PIVOT = 1e-150;
+
+/* Beyond this many parameters, a QR factorisation for every shift takes too long. */
+enum { MOST_ORTHOGONAL = 500 };
+
+/* The free rows and columns are packed together. */
+static nadir_outcome factor_dense(nadir_curvature *curvature) {
+    size_t n = curvature->run->size, count = 0, *order = curvature->order;
+    for (size_t i = 0; i < n; i++) {
+        order[count] = i;
+        count += !curvature->held[i];
+    }
+    curvature->order_count = count;
+    for (size_t j = 0; j < count; j++) {
+        const double *source = curvature->matrix + order[j] * n;
+        double *column = curvature->factor + j * count;
+        if (j % 256 == 255 && nadir_budget_is_spent(curvature->run->budget)) {
+            return NADIR_INTERRUPTED;
+        }
+        for (size_t i = j; i < count; i++) {
+            column[i] = curvature->finite ? source[order[i]] : 0;
+        }
+        column[j] += curvature->addition[order[j]];
+    }
+    nadir_outcome outcome =
+        nadir_dense_cholesky(count, curvature->factor, curvature->run->budget, &curvature->failed_column);
+    curvature->ill_conditioned = outcome == NADIR_BREAKDOWN;
+    for (size_t j = 0; j < count && outcome == NADIR_DONE; j++) {
+        double root = curvature->factor[j * (count + 1)];
+        curvature->ill_conditioned |= root * root < WEAK_PIVOT * curvature->diagonal[order[j]];
+    }
+    return outcome;
+}
+
+/* The pattern is fixed, so a held variable keeps its row and column, as those of the identity. */
+static nadir_outcome factor_sparse(nadir_curvature *curvature) {
+    const nadir_sparse *matrix = curvature->sparse;
+    const double *values = matrix->values;
+    if (curvature->free_count < matrix->rows || !curvature->finite) {
+        const bool *held = curvature->held;
+        for (size_t i = 0; i < matrix->rows; i++) {
+            bool dropped = held[i] || !curvature->finite;
+            for (nadir_index k = matrix->starts[i]; k < matrix->starts[i + 1]; k++) {
+                curvature->free_values[k] = dropped | held[matrix->indices[k]] ? 0 : values[k];
+            }
+            curvature->addition[i] = held[i] ? 1 : curvature->addition[i];
+        }
+        values = curvature->free_values;
+    }
+    return nadir_ldl_factor_definite(curvature->ldl, values, 1, curvature->addition);
+}
+
+static void set_addition(nadir_curvature *curvature, double shift, const double *metric) {
+    /* Rounding moves R by a share of a column's norm, and H by that share of its square. */
+    const double ridge = curvature->orthogonal ? 1e-28 : 4 * DBL_EPSILON, *diagonal = curvature->diagonal;
+    double *addition = curvature->addition;
+    size_t n = curvature->run->size;
+    if (metric && shift > 0) {
+        nadir_scale(n, shift, metric, addition);
+    } else {
+        nadir_fill(n, shift, addition);
+    }
+#pragma omp simd
+    for (size_t i = 0; i < n; i++) {
+        addition[i] += ridge * fabs(diagonal[i]) + (diagonal[i] == 0 ? LEAST_PIVOT : 0);
+    }
+}
+
+static bool should_become_orthogonal(nadir_curvature *curvature) {
+    return curvature->ill_conditioned &&
+           (curvature->kind == NADIR_GAUSS_NEWTON || curvature->run->facts->degree <= 2) &&
+           nadir_curvature_use_orthogonal(curvature, MOST_ORTHOGONAL);
+}
+
+nadir_outcome nadir_curvature_factor(nadir_curvature *curvature, double shift, const double *metric) {
+    if (shift == 0 && curvature->factored) {
+        return NADIR_DONE;
+    }
+    set_addition(curvature, shift, metric);
+    nadir_outcome outcome = NADIR_DONE;
+    if (curvature->orthogonal) {
+        outcome = nadir_curvature_factor_orthogonal(curvature);
+    } else if (curvature->form == NADIR_FORM_SPARSE) {
+        outcome = factor_sparse(curvature);
+    } else {
+        outcome = factor_dense(curvature);
+        if (outcome != NADIR_INTERRUPTED && should_become_orthogonal(curvature)) {
+            nadir_curvature_update(curvature, curvature->x, curvature->kind);
+            return nadir_curvature_factor(curvature, shift, metric);
+        }
+    }
+    curvature->factored = shift == 0 && outcome == NADIR_DONE;
+    curvature->proved_definite |= curvature->factored && curvature->finite && curvature->run->facts->degree <= 2 &&
+                                  curvature->free_count == curvature->run->size;
+    return outcome;
+}
+
+nadir_outcome nadir_curvature_factor_modified(nadir_curvature *curvature, double *shift) {
+    double least = INFINITY, largest = 0;
+    for (size_t i = 0; i < curvature->run->size; i++) {
+        if (!curvature->held[i]) {
+            least = nadir_min(least, curvature->diagonal[i]);
+            largest = nadir_max(largest, fabs(curvature->diagonal[i]));
+        }
+    }
+    double first = 1e-3 * (largest > 0 ? largest : 1);
+    *shift = least > 0 ? 0 : first - least;
+    nadir_outcome outcome = NADIR_BREAKDOWN;
+    while (*shift < INFINITY && (outcome = nadir_curvature_factor(curvature, *shift, NULL)) == NADIR_BREAKDOWN) {
+        if (nadir_budget_is_spent(curvature->run->budget)) {
+            return NADIR_INTERRUPTED;
+        }
+        /* With a positive diagonal, H may miss being definite by very little. */
+        *shift = *shift == 0 ? 1e-3 * least : 2 * *shift;
+        *shift = nadir_max(*shift, DBL_MIN);
+    }
+    return outcome;
+}
+
+static void scatter(const nadir_curvature *curvature, size_t count, const double *packed, double *vector) {
+    nadir_fill(curvature->run->size, 0, vector);
+    for (size_t k = 0; k < count; k++) {
+        vector[curvature->order[k]] = packed[k];
+    }
+}
+
+void nadir_curvature_solve(nadir_curvature *curvature, const double *right, double *solution) {
+    if (curvature->form == NADIR_FORM_SPARSE) {
+        nadir_ldl_solve(curvature->ldl, right, solution);
+    } else {
+        size_t count = curvature->order_count;
+        double *packed = curvature->scratch;
+        for (size_t k = 0; k < count; k++) {
+            packed[k] = right[curvature->order[k]];
+        }
+        nadir_dense_solve_lower(count, curvature->factor, count, packed);
+        nadir_dense_solve_transposed(count, curvature->factor, count, packed);
+        scatter(curvature, count, packed, solution);
+    }
+    nadir_curvature_mask(curvature, solution);
+}
+
+/* With the leading block L L' and the failed pivot's row l', d = (-L'^-1 l, 1) (More and Sorensen 1983, section 3). */
+double nadir_curvature_negative_direction(nadir_curvature *curvature, double *direction) {
+    if (curvature->form == NADIR_FORM_SPARSE) {
+        return nadir_ldl_negative_curvature(curvature->ldl, direction);
+    }
+    size_t count = curvature->order_count, failed = curvature->failed_column;
+    double *packed = curvature->scratch;
+    for (size_t k = 0; k < failed; k++) {
+        packed[k] = -curvature->factor[failed + k * count];
+    }
+    nadir_dense_solve_transposed(failed, curvature->factor, count, packed);
+    packed[failed] = 1;
+    scatter(curvature, failed + 1, packed, direction);
+    return curvature->factor[failed * (count + 1)];
+}

@@ -1,0 +1,130 @@
+/* Whether to factor the Hessian, and how: from predicted time and memory, before anything large is allocated. */
+#include <math.h>
+
+#include "curvature/curvature.h"
+#include "linalg/vector.h"
+
+/* Nanoseconds on one current core. Only their ratios matter. */
+static const double DENSE_FLOP = 0.03, SPARSE_FLOP = 0.15, SPARSE_ENTRY = 4, MODEL_OPERATION = 0.4, VECTOR_PASS = 0.4;
+
+static double iteration_time(const nadir_curvature *curvature) {
+    const double passes = 8;
+    return MODEL_OPERATION * nadir_model_hessian_cost(curvature->run->model)->product_work +
+           passes * VECTOR_PASS * (double)curvature->run->size;
+}
+
+static double dense_time(const nadir_curvature *curvature) {
+    const nadir_run *run = curvature->run;
+    double n = (double)run->size;
+    if (!nadir_budget_fits(run->budget, 2 * sizeof(double) * n * n)) {
+        return INFINITY;
+    }
+    return DENSE_FLOP * (n * n * n / 3 + nadir_model_hessian_cost(run->model)->dense_work) + 2 * VECTOR_PASS * n * n;
+}
+
+static void change_form(nadir_curvature *curvature, nadir_form form) {
+    bool changes = form != curvature->form, finite = curvature->finite;
+    curvature->form = form;
+    if (changes && curvature->evaluation > 0) {
+        nadir_curvature_read(curvature);
+        if (!finite || !curvature->finite) {
+            curvature->finite = false;
+            nadir_fill(curvature->run->size, 0, curvature->diagonal);
+        }
+    }
+}
+
+void nadir_curvature_use_sparse(nadir_curvature *curvature) {
+    nadir_run *run = curvature->run;
+    const double bytes_per_entry = 48, most_entries = 2e8;
+    double entries = nadir_model_hessian_cost(run->model)->sparse_entries;
+    nadir_error ignored;
+    if (curvature->form == NADIR_FORM_PRODUCTS && 2 * SPARSE_ENTRY * entries < dense_time(curvature) &&
+        entries < most_entries && nadir_budget_fits(run->budget, bytes_per_entry * entries) &&
+        nadir_model_prepare(run->model, NADIR_NEED_SPARSE_HESSIAN, &ignored)) {
+        change_form(curvature, NADIR_FORM_SPARSE);
+    }
+}
+
+static double sparse_time(nadir_curvature *curvature) {
+    nadir_run *run = curvature->run;
+    nadir_curvature_use_sparse(curvature);
+    if (curvature->form != NADIR_FORM_SPARSE) {
+        return INFINITY;
+    }
+    double entries = nadir_model_hessian_cost(run->model)->sparse_entries;
+    curvature->ldl = nadir_ldl_analyse(nadir_model_hessian_sparse(run->model), run->arena);
+    if (!curvature->ldl) {
+        return INFINITY;
+    }
+    const nadir_ldl_cost *cost = nadir_ldl_predicted(curvature->ldl);
+    return nadir_budget_fits(run->budget, cost->bytes + sizeof(double) * entries)
+               ? SPARSE_FLOP * cost->flops + SPARSE_ENTRY * cost->entries
+               : INFINITY;
+}
+
+static void plan(nadir_curvature *curvature) {
+    double dense = dense_time(curvature), sparse = sparse_time(curvature);
+    curvature->planned = true;
+    curvature->factor_cost = nadir_min(dense, sparse) / iteration_time(curvature);
+    curvature->factor_form = sparse < dense     ? NADIR_FORM_SPARSE
+                             : dense < INFINITY ? NADIR_FORM_DENSE
+                                                : NADIR_FORM_PRODUCTS;
+}
+
+static bool allocate(nadir_curvature *curvature) {
+    nadir_run *run = curvature->run;
+    size_t n = run->size;
+    if (curvature->factor_form == NADIR_FORM_SPARSE) {
+        size_t count = nadir_sparse_count(nadir_model_hessian_sparse(run->model));
+        curvature->free_values = NADIR_TAKE(run->arena, double, count);
+        curvature->allocated = nadir_ldl_allocate(curvature->ldl, run->arena);
+    } else if (nadir_run_prepare(run, NADIR_NEED_DENSE_HESSIAN)) {
+        curvature->matrix = NADIR_TAKE(run->arena, double, n *n);
+        curvature->factor = NADIR_TAKE(run->arena, double, n *n);
+        curvature->order = NADIR_TAKE(run->arena, size_t, n);
+        curvature->allocated = !run->arena->failed;
+    }
+    if (curvature->allocated) {
+        change_form(curvature, curvature->factor_form);
+    }
+    return curvature->allocated;
+}
+
+bool nadir_curvature_can_factor(nadir_curvature *curvature, double worth) {
+    if (curvature->allocated) {
+        return true;
+    }
+    if (!curvature->planned) {
+        plan(curvature);
+    }
+    return curvature->factor_form != NADIR_FORM_PRODUCTS && curvature->factor_cost <= worth && allocate(curvature);
+}
+
+bool nadir_curvature_must_factor(nadir_curvature *curvature) {
+    if (nadir_curvature_can_factor(curvature, INFINITY)) {
+        return true;
+    }
+    if (nadir_run_has_failed(curvature->run)) {
+        return false;
+    }
+    return nadir_fail(curvature->run->error, NADIR_ERROR_MEMORY, NADIR_IN_METHOD, NULL,
+                      "This method factors the Hessian, which for these %zu variables would pass the memory limit. "
+                      "Use auto, trust_cg, newton_cg or lbfgs.",
+                      curvature->run->size);
+}
+
+bool nadir_curvature_use_orthogonal(nadir_curvature *curvature, size_t most_variables) {
+    nadir_run *run = curvature->run;
+    if (curvature->wants_orthogonal || run->facts->residuals == 0 || run->size > most_variables) {
+        return curvature->wants_orthogonal;
+    }
+    curvature->planned = true;
+    curvature->factor_form = NADIR_FORM_DENSE;
+    if (!(curvature->matrix || allocate(curvature)) || !nadir_run_prepare(run, NADIR_NEED_RESIDUALS)) {
+        return false;
+    }
+    curvature->qr = nadir_qr_create(run->size, run->arena);
+    curvature->residuals = NADIR_TAKE(run->arena, double, run->facts->residuals);
+    return curvature->wants_orthogonal = !run->arena->failed;
+}

@@ -1,0 +1,151 @@
+/* Solving from many starts, one after another, and telling their optima apart. */
+#include <math.h>
+
+#include "linalg/vector.h"
+#include "solve/loop.h"
+#include "solve/random.h"
+
+static const double SPREAD = 4;        /* Without bounds, starts lie within this many times max(1, |start|) of it. */
+static const double SAME_POINT = 1e-4; /* Of a variable's size, or of a hundredth of its range. */
+
+typedef struct {
+    nadir_solver *solver;
+    double *low, *width;    /* The box that starts are drawn from. */
+    double *phase, *stride; /* Kronecker's sequence: the fractions of phase + k * stride. */
+    nadir_optimum *optima;
+    size_t optimum_count;
+} multistart;
+
+/* Square roots of distinct primes are independent over the rationals, so the sequence fills the box evenly (Weyl). */
+static size_t next_prime(size_t number) {
+    for (;;) {
+        size_t divisor = 2;
+        for (number++; divisor * divisor <= number && number % divisor != 0;) {
+            divisor += 1 + divisor % 2;
+        }
+        if (divisor * divisor > number) {
+            return number;
+        }
+    }
+}
+
+static void lay_out(multistart *m) {
+    const nadir_run *run = &m->solver->run;
+    const nadir_facts *facts = run->facts;
+    const size_t most_primes = 10000;
+    uint64_t seed = run->options->seed;
+    for (size_t i = 0, prime = 1; i < run->shown_size; i++) {
+        double centre = nadir_clamp(facts->start[i], facts->lower[i], facts->upper[i]),
+               reach = SPREAD * nadir_max(1, fabs(centre));
+        bool boxed = isfinite(facts->upper[i] - facts->lower[i]);
+        m->low[i] = boxed ? facts->lower[i] : nadir_max(facts->lower[i], centre - reach);
+        m->width[i] = (boxed ? facts->upper[i] : nadir_min(facts->upper[i], centre + reach)) - m->low[i];
+        m->phase[i] = nadir_random(&seed);
+        m->stride[i] = i < most_primes ? sqrt((double)(prime = next_prime(prime))) : nadir_random(&seed);
+    }
+}
+
+static void draw_start(multistart *m, double *x) {
+    for (size_t i = 0; i < m->solver->run.shown_size; i++) {
+        m->phase[i] += m->stride[i];
+        m->phase[i] -= floor(m->phase[i]);
+        x[i] = m->low[i] + m->phase[i] * m->width[i];
+    }
+}
+
+static bool is_same_point(const multistart *m, const double *a, const double *b) {
+    for (size_t i = 0; i < m->solver->run.shown_size; i++) {
+        if (fabs(a[i] - b[i]) > SAME_POINT * nadir_max(fabs(a[i]), 0.01 * m->width[i])) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* Global optima are all one, even where they fill a valley. */
+static void record_optimum(multistart *m, bool global) {
+    const nadir_solver *solver = m->solver;
+    const nadir_facts *facts = solver->run.facts;
+    for (size_t k = 0; k < m->optimum_count; k++) {
+        if (global || is_same_point(m, m->optima[k].point, solver->point.x)) {
+            m->optima[k].starts++;
+            return;
+        }
+    }
+    double *point = NADIR_TAKE(nadir_model_result_arena(solver->shown), double, solver->run.shown_size);
+    if (point) {
+        nadir_copy(solver->run.shown_size, solver->point.x, point);
+        double objective = facts->sign * solver->point.value + facts->constant;
+        size_t k = m->optimum_count++;
+        for (; k > 0 && facts->sign * objective < facts->sign * m->optima[k - 1].objective; k--) {
+            m->optima[k] = m->optima[k - 1];
+        }
+        m->optima[k] = (nadir_optimum){.objective = objective, .point = point, .starts = 1};
+    }
+}
+
+/* An optimum gives way to an unfinished point only if that is clearly better, and feasible. */
+static bool replaces(const nadir_run *run, const nadir_iterate *point, nadir_status status, const nadir_iterate *best,
+                     nadir_status best_status) {
+    if (status == NADIR_UNDEFINED || best_status == NADIR_UNDEFINED || status == NADIR_UNBOUNDED) {
+        return status != NADIR_UNDEFINED && isfinite(point->value);
+    }
+    if (status == NADIR_OPTIMAL && best_status == NADIR_OPTIMAL) {
+        return point->value < best->value;
+    }
+    if (status == NADIR_OPTIMAL || best_status == NADIR_OPTIMAL) {
+        const nadir_iterate *optimum = status == NADIR_OPTIMAL ? point : best, *other = optimum == point ? best : point;
+        double margin = run->options->tolerance * nadir_max(1, fabs(optimum->value));
+        bool beaten = other->infeasibility <= optimum->infeasibility && other->value < optimum->value - margin;
+        return beaten != (status == NADIR_OPTIMAL);
+    }
+    return nadir_is_better(run, point, best);
+}
+
+static bool is_cut_short(nadir_status status) {
+    return status == NADIR_TIME_LIMIT || status == NADIR_CANCELLED;
+}
+
+bool nadir_descend_from_many(nadir_solver *solver, nadir_ending *ending, nadir_result *result) {
+    nadir_run *run = &solver->run;
+    size_t starts = run->options->starts, n = run->shown_size, finished = 0;
+    multistart m = {.solver = solver,
+                    .low = NADIR_TAKE(run->arena, double, n),
+                    .width = NADIR_TAKE(run->arena, double, n),
+                    .phase = NADIR_TAKE(run->arena, double, n),
+                    .stride = NADIR_TAKE(run->arena, double, n),
+                    .optima = NADIR_TAKE(nadir_model_result_arena(solver->shown), nadir_optimum, starts)};
+    nadir_iterate best = nadir_iterate_create(run, solver->constrained);
+    if (run->arena->failed || !m.optima) {
+        return run->arena->failed ? false : nadir_arena_report(nadir_model_result_arena(solver->shown), run->error);
+    }
+    lay_out(&m);
+    nadir_ending latest = {.status = NADIR_OPTIMAL};
+    for (size_t k = 0; k < starts && !is_cut_short(latest.status) && latest.status != NADIR_UNBOUNDED; k++) {
+        if (k > 0) {
+            draw_start(&m, solver->point.x);
+            solver->iterations++; /* So that no two events share a number. */
+        }
+        if (!nadir_descend(solver, &latest)) {
+            return false;
+        }
+        finished += !is_cut_short(latest.status);
+        if (latest.status == NADIR_OPTIMAL) {
+            record_optimum(&m, latest.global);
+        }
+        if (k == 0 || replaces(run, &solver->point, latest.status, &best, ending->status)) {
+            nadir_iterate_copy(run, &solver->point, &best);
+            *ending = latest;
+        }
+    }
+    nadir_iterate_copy(run, &best, &solver->point);
+    if (is_cut_short(latest.status)) {
+        latest.method = ending->method;
+        *ending = latest;
+    }
+    nadir_append_message(ending->message, " %zu of %zu starts finished, at %zu distinct %s.", finished, starts,
+                         m.optimum_count, m.optimum_count == 1 ? "optimum" : "optima");
+    result->optima = m.optima;
+    result->optimum_count = m.optimum_count;
+    return true;
+}

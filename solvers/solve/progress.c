@@ -1,0 +1,51 @@
+/* Iteration events, thinned so that a long solve sends a few hundred for each tenfold of its iterations. */
+#include <math.h>
+
+#include "solve/loop.h"
+
+enum { UNTHINNED = 200 };
+static const double LONGEST_SILENCE = 0.5; /* Seconds. */
+
+static void send_latest(nadir_solver *solver) {
+    const nadir_run *run = &solver->run;
+    nadir_progress *progress = &solver->latest;
+    double value =
+        run->model == solver->shown ? solver->point.value : nadir_model_value(solver->shown, solver->point.x);
+    const nadir_facts *facts = nadir_model_facts(solver->shown);
+    progress->objective = facts->sign * value + facts->constant;
+    progress->optimality = solver->point.optimality;
+    progress->infeasibility = facts->rows > 0 ? solver->point.infeasibility : NAN;
+    progress->point = solver->point.x;
+    run->options->on_progress(run->options->progress_context, progress);
+    solver->latest_sent = true;
+    solver->last_event_seconds = progress->seconds;
+    solver->next_event = progress->iteration + (progress->iteration < UNTHINNED ? 1 : progress->iteration / 100);
+}
+
+void nadir_note_progress(nadir_solver *solver, const nadir_step_report *report, bool accepted) {
+    const nadir_options *options = solver->run.options;
+    if (!options->on_progress) {
+        return;
+    }
+    solver->latest = (nadir_progress){.iteration = solver->iterations,
+                                      .step_norm = report->step_norm,
+                                      .seconds = nadir_now() - solver->began,
+                                      .step_size = report->step_size,
+                                      .radius = report->radius,
+                                      .ratio = report->ratio,
+                                      .accepted = accepted,
+                                      .trial = report->trial};
+    solver->latest_sent = false;
+    if (options->progress_every > 0 ? solver->iterations % options->progress_every == 0
+                                    : solver->iterations >= solver->next_event ||
+                                          solver->latest.seconds - solver->last_event_seconds >= LONGEST_SILENCE) {
+        send_latest(solver);
+    }
+    solver->latest.trial = NULL; /* The stepper will overwrite it. */
+}
+
+void nadir_flush_progress(nadir_solver *solver) {
+    if (solver->run.options->on_progress && !solver->latest_sent) {
+        send_latest(solver);
+    }
+}

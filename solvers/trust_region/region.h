@@ -1,0 +1,48 @@
+/* The trust-region driver's state, which the textbook iteration shares with the adaptations of `auto`. */
+#ifndef NADIR_TRUST_REGION_REGION_H
+#define NADIR_TRUST_REGION_REGION_H
+
+#include "solve/stepper.h"
+#include "trust_region/subproblem.h"
+
+typedef struct {
+    nadir_stepper base;
+    nadir_run *run;
+    nadir_method method;
+    nadir_subproblem problem; /* Its radius is 0 until the first step sets it. */
+    nadir_subproblem_solver *solve;
+    nadir_box_search *box; /* NULL without bounds. */
+    nadir_hessian_kind kind;
+    double *largest_diagonal; /* NULL if the metric is the identity. */
+    double first_optimality;
+
+    /* The step being tried. */
+    nadir_iterate trial;
+    double *step, *product;
+    double length, slope, predicted, ratio;
+    bool defined; /* f and its slopes are finite there. */
+    bool drowned; /* The change of f is lost in rounding. */
+    size_t rejections, drowned_rejections;
+
+    /* For `auto`. */
+    nadir_iterate further;
+    size_t slow_steps, patience, failed_leaps, leap_wait;
+} nadir_region;
+
+/* Evaluates `trial`, and sets the step's figures from it. */
+void nadir_region_weigh(nadir_region *region, const nadir_iterate *point);
+
+/* Sets the metric from the Hessian's diagonal, which frees the steps from the units of f and of each variable. */
+void nadir_region_scale(nadir_region *region, const nadir_iterate *point);
+double nadir_region_natural_radius(nadir_region *region, const nadir_iterate *point);
+
+/* Looks for a better trial along the step: nearer if it has failed, and further if it has fallen short. */
+void nadir_region_improve(nadir_region *region, const nadir_iterate *point);
+
+/* Chooses between the Gauss-Newton model and the exact one, after an accepted step from `point`. */
+void nadir_region_choose_model(nadir_region *region, const nadir_iterate *point);
+
+#define NADIR_ACCEPTABLE_RATIO 1e-4
+
+#endif
+#define TUNE(k, v) (v)

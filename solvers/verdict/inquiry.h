@@ -1,0 +1,45 @@
+/* The state of the verdict on a point without multipliers, shared by its tests. */
+#ifndef NADIR_VERDICT_INQUIRY_H
+#define NADIR_VERDICT_INQUIRY_H
+
+#include "curvature/cg.h"
+#include "verdict/verdict.h"
+
+struct nadir_verdict {
+    nadir_run *run;
+    const nadir_iterate *point;
+    nadir_curvature *curvature;
+    nadir_cg cg;
+    uint64_t seed;
+
+    double *size;  /* What a change of each variable is measured against; 0 if it has never left 0. */
+    bool *held;    /* By a bound. */
+    bool *suspect; /* The quadratic model is no guide to this variable. */
+    double noise;  /* Of f; NaN until it is needed. */
+    double *gradient_noise;
+
+    bool factored;      /* Solves use a factor of H + shift * metric; otherwise conjugate gradients. */
+    double shift;       /* Positive if H is not definite. */
+    double *metric;     /* The size of H's diagonal. */
+    double *correction; /* Newton's step. */
+    double *negative;   /* A direction of negative curvature, if `curves_down`. */
+    bool curves_down;
+
+    bool corrects; /* Probes may use the factor to follow a curved valley. */
+    double *direction, *work, *better;
+    size_t level_lines, lines; /* Of those probed. */
+    const double *plateau;     /* A direction along which f has faded to a constant, or NULL. */
+    nadir_iterate trial;
+};
+
+double nadir_verdict_noise(nadir_verdict *verdict); /* Sets `gradient_noise` too. */
+
+/* Makes solves possible, with the least shift from `least_shift` on that is found to be definite. */
+nadir_outcome nadir_verdict_factor(nadir_verdict *verdict, double least_shift);
+nadir_outcome nadir_verdict_solve(nadir_verdict *verdict, const double *right, double *solution);
+
+/* Each of these is true if it has found a point that is better by more than rounding, and written it to `better`. */
+bool nadir_probe_correction(nadir_verdict *verdict);
+bool nadir_probe_neighbourhood(nadir_verdict *verdict);
+
+#endif

@@ -1,0 +1,305 @@
+/* A point within bounds is optimal when
+ *   1. each slope is within the tolerance or within its own rounding noise,
+ *   2. Newton's correction is small beside the point, or its gain is lost in rounding, and
+ *   3. f is convex, or no better point is found along negative curvature or flat directions. */
+#include <float.h>
+#include <math.h>
+
+#include "linalg/vector.h"
+#include "verdict/inquiry.h"
+
+/* A variable that tends to 0 is measured against this share of the largest size, up to 1, that it has had. */
+static const double SIZE_FLOOR = 0.01;
+
+/* Beyond this many variables, they also share a floor: a solution that decays along a chain has no end of scales. */
+enum { FEW_VARIABLES = 100 };
+
+static const double WORTH_FACTORING = 300; /* Iterations of conjugate gradients. */
+
+nadir_verdict *nadir_verdict_create(nadir_run *run) {
+    size_t n = run->size;
+    nadir_verdict *verdict = NADIR_TAKE(run->arena, nadir_verdict, 1);
+    if (!verdict || (run->facts->residuals > 0 && !nadir_run_prepare(run, NADIR_NEED_GAUSS_NEWTON)) ||
+        !nadir_curvature_of(run)) {
+        return NULL;
+    }
+    *verdict = (nadir_verdict){
+        .run = run,
+        .curvature = run->curvature,
+        .cg = nadir_cg_create(run->curvature),
+        .size = NADIR_TAKE(run->arena, double, n),
+        .held = NADIR_ZEROED(run->arena, bool, n),
+        .suspect = NADIR_TAKE(run->arena, bool, n),
+        .gradient_noise = NADIR_TAKE(run->arena, double, n),
+        .metric = NADIR_TAKE(run->arena, double, n),
+        .correction = NADIR_TAKE(run->arena, double, n),
+        .negative = NADIR_TAKE(run->arena, double, n),
+        .direction = NADIR_TAKE(run->arena, double, n),
+        .work = NADIR_TAKE(run->arena, double, n),
+        .better = NADIR_TAKE(run->arena, double, n),
+        .trial = {.x = NADIR_TAKE(run->arena, double, n), .gradient = NADIR_TAKE(run->arena, double, n)}};
+    return run->arena->failed ? NULL : verdict;
+}
+
+double nadir_verdict_noise(nadir_verdict *verdict) {
+    nadir_run *run = verdict->run;
+    if (isnan(verdict->noise)) {
+        verdict->noise = nadir_run_noise(run, verdict->point->x);
+        for (size_t i = 0; i < run->size; i++) {
+            bool known = run->gradient_noise && isfinite(run->gradient_noise[i]);
+            verdict->gradient_noise[i] = known ? run->gradient_noise[i] : 0;
+        }
+    }
+    return verdict->noise;
+}
+
+static bool slope_is_noise(nadir_verdict *verdict, size_t i) {
+    nadir_verdict_noise(verdict);
+    return fabs(verdict->point->gradient[i]) <= verdict->gradient_noise[i];
+}
+
+static bool slopes_vanish(nadir_verdict *verdict) {
+    const nadir_facts *facts = verdict->run->facts;
+    const nadir_iterate *point = verdict->point;
+    double tolerance = verdict->run->options->tolerance;
+    for (size_t i = 0; i < facts->size && point->optimality > tolerance; i++) {
+        double slope = nadir_clamp(point->gradient[i], point->x[i] - facts->upper[i], point->x[i] - facts->lower[i]);
+        if (fabs(slope) > tolerance && !slope_is_noise(verdict, i)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* A bound does not hold a variable whose slope is only noise: negative curvature may still lead it inside. */
+static void find_held(nadir_verdict *verdict) {
+    const nadir_facts *facts = verdict->run->facts;
+    const nadir_iterate *point = verdict->point;
+    for (size_t i = 0; i < facts->size && facts->bounded; i++) {
+        verdict->held[i] = nadir_is_held(facts, i, point->x[i], point->gradient[i]);
+        double scale = fabs(verdict->curvature->diagonal[i] * point->x[i]);
+        if (verdict->held[i] && facts->lower[i] < facts->upper[i] &&
+            fabs(point->gradient[i]) <= nadir_max(1e-12 * scale, 1e-12)) {
+            verdict->held[i] = !slope_is_noise(verdict, i);
+        }
+    }
+    nadir_curvature_hold(verdict->curvature, verdict->held);
+}
+
+static void find_scales(nadir_verdict *verdict) {
+    const nadir_run *run = verdict->run;
+    size_t n = run->size;
+    const double *x = verdict->point->x, *diagonal = verdict->curvature->diagonal;
+    double shared = n > FEW_VARIABLES ? nadir_norm(n, run->largest) / sqrt((double)n) : 0, stiffest = 0;
+    for (size_t i = 0; i < n; i++) {
+        verdict->size[i] = nadir_max(fabs(x[i]), SIZE_FLOOR * nadir_min(nadir_max(run->largest[i], shared), 1));
+        stiffest = nadir_max(stiffest, fabs(diagonal[i]));
+    }
+    for (size_t i = 0; i < n; i++) {
+        verdict->metric[i] = fabs(diagonal[i]) >= DBL_MIN ? fabs(diagonal[i]) : stiffest >= DBL_MIN ? stiffest : 1;
+    }
+}
+
+/* At a pole such as that of tan, the slope is within its noise only because the curvature is enormous. */
+static bool curves_down_sharply(nadir_verdict *verdict) {
+    const nadir_iterate *point = verdict->point;
+    for (size_t i = 0; i < verdict->run->size; i++) {
+        double sensitivity = -verdict->curvature->diagonal[i] * DBL_EPSILON * fabs(point->x[i]);
+        if (sensitivity > 0 && !verdict->held[i] && point->gradient[i] != 0 && slope_is_noise(verdict, i) &&
+            verdict->gradient_noise[i] <= 100 * sensitivity) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool raise_shift(nadir_verdict *verdict) {
+    verdict->shift = nadir_max(1e-13, verdict->shift * (verdict->shift < 1e-4 ? 1000 : 10));
+    return verdict->shift < 1e100;
+}
+
+static void keep_negative(nadir_verdict *verdict, const double *direction) {
+    if (nadir_all_finite(verdict->run->size, direction)) {
+        nadir_copy(verdict->run->size, direction, verdict->negative);
+        verdict->curves_down = true;
+    }
+}
+
+nadir_outcome nadir_verdict_factor(nadir_verdict *verdict, double least_shift) {
+    nadir_outcome outcome = NADIR_DONE;
+    verdict->shift = least_shift;
+    verdict->factored =
+        verdict->curvature->free_count > 0 && nadir_curvature_can_factor(verdict->curvature, WORTH_FACTORING);
+    while (verdict->factored &&
+           (outcome = nadir_curvature_factor(verdict->curvature, verdict->shift, verdict->metric)) == NADIR_BREAKDOWN) {
+        nadir_curvature_negative_direction(verdict->curvature, verdict->trial.gradient);
+        keep_negative(verdict, verdict->trial.gradient);
+        if (!raise_shift(verdict)) {
+            break;
+        }
+    }
+    return outcome;
+}
+
+nadir_outcome nadir_verdict_solve(nadir_verdict *verdict, const double *right, double *solution) {
+    size_t n = verdict->run->size;
+    if (verdict->factored) {
+        nadir_curvature_solve(verdict->curvature, right, solution);
+        return NADIR_DONE;
+    }
+    nadir_cg_problem problem = {.gradient = right,
+                                .metric = verdict->metric,
+                                .radius = INFINITY,
+                                .forcing = 1e-4,
+                                .max_iterations = (size_t)nadir_min(2 * (double)n, 10 * WORTH_FACTORING)};
+    nadir_cg_ending ending = NADIR_CG_NEGATIVE;
+    do {
+        problem.shift = verdict->shift;
+        ending = nadir_cg_solve(&verdict->cg, &problem, solution);
+        if (ending == NADIR_CG_NEGATIVE) {
+            keep_negative(verdict, verdict->cg.direction);
+        }
+    } while (ending == NADIR_CG_NEGATIVE && raise_shift(verdict));
+    nadir_scale(n, -1, solution, solution);
+    return ending == NADIR_CG_INTERRUPTED ? NADIR_INTERRUPTED : NADIR_DONE;
+}
+
+static nadir_outcome find_correction(nadir_verdict *verdict, nadir_hessian_kind kind) {
+    nadir_curvature_update(verdict->curvature, verdict->point->x, kind);
+    nadir_outcome outcome = nadir_verdict_factor(verdict, 0);
+    nadir_scale(verdict->run->size, -1, verdict->point->gradient, verdict->work);
+    return outcome == NADIR_DONE ? nadir_verdict_solve(verdict, verdict->work, verdict->correction) : outcome;
+}
+
+typedef struct {
+    double shortfall; /* How many times too large the correction is; at most 1 if it is small. */
+    bool only_noise;  /* Wherever it is too large, the slope is noise. */
+} correction_size;
+
+/* Leaves, in `direction`, the entries of the correction that are too large. */
+static correction_size measure_correction(nadir_verdict *verdict, bool at_rounding) {
+    const nadir_facts *facts = verdict->run->facts;
+    const double *x = verdict->point->x;
+    double relative = nadir_min(10 * verdict->run->options->tolerance, 0.01);
+    correction_size found = {.only_noise = at_rounding};
+    for (size_t i = 0; i < facts->size; i++) {
+        double move = nadir_clamp(verdict->correction[i], facts->lower[i] - x[i], facts->upper[i] - x[i]);
+        double allowed = nadir_max(relative, 4 * DBL_EPSILON) * verdict->size[i];
+        bool large = !(fabs(move) <= allowed);
+        verdict->direction[i] = large ? move : 0;
+        if (large) {
+            found.shortfall = nadir_max(found.shortfall, isnan(move) ? INFINITY : fabs(move) / allowed);
+            found.only_noise = found.only_noise && slope_is_noise(verdict, i);
+        }
+    }
+    return found;
+}
+
+static bool gain_is_noise(nadir_verdict *verdict) {
+    return -nadir_dot(verdict->run->size, verdict->point->gradient, verdict->correction) / 2 <=
+           nadir_verdict_noise(verdict);
+}
+
+/* Test 2. */
+static bool correction_vanishes(nadir_verdict *verdict, bool stuck, nadir_judgement *judgement) {
+    correction_size size = measure_correction(verdict, true);
+    judgement->shortfall = size.shortfall;
+    if (size.shortfall <= 1) {
+        return true;
+    }
+    if (size.shortfall > 100 && !size.only_noise) {
+        nadir_course course = nadir_follow_ray(verdict->run, verdict->point, verdict->direction, &verdict->trial);
+        if (course != NADIR_COURSE_TURNS) {
+            judgement->finding = course == NADIR_COURSE_FALLS ? NADIR_FOUND_UNBOUNDED : NADIR_FOUND_ASYMPTOTE;
+            judgement->direction = verdict->direction;
+            return false;
+        }
+    }
+    if (!size.only_noise && !stuck) {
+        return false;
+    }
+    if (nadir_probe_correction(verdict)) {
+        judgement->better = verdict->better;
+        return false;
+    }
+    return size.only_noise || gain_is_noise(verdict);
+}
+
+/* Cancellation in a fit's Hessian can hide a long valley that the Jacobian still shows. */
+static bool needs_second_opinion(const nadir_verdict *verdict) {
+    const nadir_facts *facts = verdict->run->facts;
+    return facts->residuals > 0 && facts->degree > 2 && verdict->curvature->form == NADIR_FORM_DENSE &&
+           (verdict->curvature->ill_conditioned || verdict->shift > 0);
+}
+
+/* Far from a narrow well, a smooth function underflows to a constant in every direction. */
+static bool is_lost(const nadir_verdict *verdict) {
+    const nadir_facts *facts = verdict->run->facts;
+    return facts->degree == NADIR_NOT_POLYNOMIAL && facts->kinks == 0 && verdict->lines > 0 &&
+           verdict->level_lines == verdict->lines && nadir_max_norm(facts->size, verdict->curvature->diagonal) == 0;
+}
+
+static void examine(nadir_verdict *verdict, bool stuck, nadir_judgement *judgement) {
+    nadir_run *run = verdict->run;
+    nadir_curvature_update(verdict->curvature, verdict->point->x, NADIR_EXACT_HESSIAN);
+    find_held(verdict);
+    find_scales(verdict);
+    if (find_correction(verdict, NADIR_EXACT_HESSIAN) != NADIR_DONE) {
+        return;
+    }
+    bool doubtful = needs_second_opinion(verdict), pole = curves_down_sharply(verdict);
+    bool stationary = correction_vanishes(verdict, stuck, judgement);
+    if (!stationary && !(verdict->curves_down && judgement->finding == NADIR_FOUND_NOTHING)) {
+        return;
+    }
+    bool untested = run->convexity == NADIR_CONVEXITY_UNTESTED, convex = nadir_objective_is_convex(run);
+    if (untested && run->convexity == NADIR_CONVEXITY_UNPROVED) { /* The test has used the factor's room. */
+        nadir_curvature_hold(verdict->curvature, verdict->held);
+        if (find_correction(verdict, NADIR_EXACT_HESSIAN) != NADIR_DONE) {
+            return;
+        }
+    }
+    if (!convex || (run->facts->degree == NADIR_NOT_POLYNOMIAL && verdict->point->optimality == 0)) {
+        if (nadir_probe_neighbourhood(verdict)) {
+            judgement->finding = stationary ? NADIR_FOUND_SADDLE : NADIR_FOUND_NOTHING;
+            judgement->better = verdict->better;
+            return;
+        }
+    }
+    if (!stationary || pole) {
+        return;
+    }
+    if (verdict->plateau || is_lost(verdict)) {
+        judgement->finding = NADIR_FOUND_ASYMPTOTE;
+        judgement->direction = verdict->plateau;
+        return;
+    }
+    nadir_curvature_hold(verdict->curvature, verdict->held);
+    if (doubtful && find_correction(verdict, NADIR_GAUSS_NEWTON) == NADIR_DONE && nadir_probe_correction(verdict)) {
+        judgement->better = verdict->better;
+        return;
+    }
+    judgement->finding = NADIR_FOUND_OPTIMAL;
+    judgement->global = convex;
+    judgement->at_precision = verdict->point->optimality > run->options->tolerance;
+}
+
+nadir_judgement nadir_verdict_judge(nadir_verdict *verdict, const nadir_iterate *point, bool stuck) {
+    nadir_judgement judgement = {.finding = NADIR_FOUND_NOTHING};
+    verdict->point = point;
+    verdict->seed = 0;
+    verdict->noise = NAN;
+    verdict->curves_down = verdict->corrects = false;
+    verdict->plateau = NULL;
+    verdict->lines = verdict->level_lines = 0;
+    if (slopes_vanish(verdict)) {
+        examine(verdict, stuck, &judgement);
+    }
+    /* A test that was cut short has proved nothing. */
+    if (nadir_run_has_failed(verdict->run)) {
+        judgement.finding = NADIR_FOUND_FAILURE;
+    } else if (nadir_budget_is_spent(verdict->run->budget)) {
+        judgement.finding = NADIR_FOUND_NO_TIME;
+    }
+    return judgement;
+}
