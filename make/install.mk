@@ -15,13 +15,17 @@ all: $(BUILD)/$(SHARED_LIBRARY)
 $(BUILD)/$(SHARED_LIBRARY): $(SOLVER_OBJECTS)
 	$(CC) -shared $(FLAGS) $(LDFLAGS) -Wl,-soname,$(SONAME) $^ $(SOLVER_LIBRARIES) -o $@
 
-install: all
+$(BUILD)/nadir.1: docs/nadir.1.in $(BUILD)/nadir
+	$(BUILD)/nadir --help | sed '1,2d; s/\\/\\e/g; s/-/\\-/g; s/^/\\\&/' | \
+		sed -e 's/@VERSION@/$(VERSION)/' -e '/^\.nf$$/r /dev/stdin' $< > $@
+
+install: all $(BUILD)/nadir.1
 	install -D -m 755 $(BUILD)/nadir "$(DESTDIR)$(BINDIR)/nadir"
 	install -D -m 644 -t "$(DESTDIR)$(LIBDIR)" $(BUILD)/libnadir.a $(BUILD)/$(SHARED_LIBRARY)
 	ln -sf $(SHARED_LIBRARY) "$(DESTDIR)$(LIBDIR)/$(SONAME)"
 	ln -sf $(SONAME) "$(DESTDIR)$(LIBDIR)/libnadir.so"
 	install -D -m 644 solvers/include/nadir.h "$(DESTDIR)$(INCLUDEDIR)/nadir.h"
-	install -D -m 644 docs/nadir.1 "$(DESTDIR)$(MANDIR)/man1/nadir.1"
+	install -D -m 644 $(BUILD)/nadir.1 "$(DESTDIR)$(MANDIR)/man1/nadir.1"
 	sed -e 's|@LIBDIR@|$(LIBDIR)|; s|@INCLUDEDIR@|$(INCLUDEDIR)|; s|@VERSION@|$(VERSION)|' \
 		-e 's|@LIBRARIES@|$(SOLVER_LIBRARIES)|' make/nadir.pc.in | \
 		install -D -m 644 /dev/stdin "$(DESTDIR)$(LIBDIR)/pkgconfig/nadir.pc"

@@ -34,8 +34,8 @@ lint-python: $(RUFF)
 	$(RUFF) format --no-cache --check $(PYTHON_FILES)
 	mypy --strict --ignore-missing-imports --cache-dir build/mypy $(filter-out tests/%,$(PYTHON_FILES))
 
-lint-man:
-	@! groff -man -ww -z docs/nadir.1 2>&1 | grep .
+lint-man: $(BUILD)/nadir.1
+	@! groff -man -ww -z $< 2>&1 | grep .
 
 # The library must compile where there are no x86 intrinsics. The headers of BLAS and AMD are the host's.
 lint-arm:

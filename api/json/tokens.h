@@ -44,7 +44,8 @@ static inline bool api_looks_like_eight_digits(const char *at, const char *end) 
 /* Reads the number at `first` and returns its end, or NULL if none begins there.
  * Up to 15 digits and a power of ten are both exact doubles, so that one division rounds correctly (Clinger, "How to
  * read floating point numbers accurately", 1990). Longer numbers, and those with an exponent, go to the library. */
-static inline const char *api_read_number(const char *first, const char *end, double *value) {
+__attribute__((always_inline)) static inline const char *api_read_number(const char *first, const char *end,
+                                                                         double *value) {
     enum { EXACT_DIGITS = 15 };
     static const double powers[EXACT_DIGITS] = {1,   1e1, 1e2,  1e3,  1e4,  1e5,  1e6, 1e7,
                                                 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14};

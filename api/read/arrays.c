@@ -104,8 +104,9 @@ static bool read_indices(const api_reader *reader, const cJSON *node, size_t cou
         return false;
     }
     if (given.size != count) {
-        return api_reject(reader, node, "shape_mismatch", "%s has %zu entries, but \"values\" has %zu.",
-                          api_subject_of(node).text, given.size, count);
+        api_reject(reader, node, "shape_mismatch", "%s has %zu entries, but \"values\" has %zu.",
+                   api_subject_of(node).text, given.size, count);
+        return false;
     }
     int32_t *narrow = api_take(reader, count, sizeof *narrow);
     for (size_t i = 0; narrow && i < count; i++) {
@@ -115,7 +116,8 @@ static bool read_indices(const api_reader *reader, const cJSON *node, size_t cou
             api_reject(reader, node, "index_error",
                        "Entry %zu of %s is %.15g. Indices are whole, count from 0, and here stay below %zu.", i,
                        api_subject_of(node).text, index, limit);
-            return api_json_dense(node) && api_point_inside(reader, (nadir_shape){.rank = 1}, i);
+            api_point_inside(reader, (nadir_shape){.rank = api_json_dense(node) ? 1 : 0}, i);
+            return false;
         }
     }
     *indices = narrow;

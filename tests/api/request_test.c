@@ -9,8 +9,8 @@ static const char *const MATRICES[] = {
     "[[4, 1], [1, 2]]",
     "[ [ 4.0 ,\r\n\t1e0 ] , [ 0.1E+1 , 2 ] ]",
     "{`shape`: [2, 2], `rows`: [0, 0, 1, 1, 0], `cols`: [0, 1, 0, 1, 0], `values`: [3, 1, 1, 2, 1]}",
-    "{`shape`: [2, 2], `rows`: {`dtype`: `i4`, `bdata`: `AAAAAAAAAAABAAAAAQAAAA==`}, `cols`: [0, 1, 0, 1],"
-    " `values`: [4, 1, 1, 2]}",
+    ("{`shape`: [2, 2], `rows`: {`dtype`: `i4`, `bdata`: `AAAAAAAAAAABAAAAAQAAAA==`}, `cols`: [0, 1, 0, 1],"
+     " `values`: [4, 1, 1, 2]}"),
     "{`dtype`: `f8`, `shape`: [2, 2], `bdata`: `AAAAAAAAEEAAAAAAAADwPwAAAAAAAPA/AAAAAAAAAEA=`}",
     "{`dtype`: `f8`, `shape`: [2, 2], `bdata`: `AAAAAAAAEEAAAAAAAADwPwAAAAAAAPA\\/AAAAAAAAAEA`}",
     "{`dtype`: `f4`, `shape`: [2, 2], `bdata`: `AACAQAAAgD8AAIA/AAAAQA==`}",

@@ -70,7 +70,9 @@ class Docs(unittest.TestCase):
             status = subprocess.run(["bash", "-c", script], cwd=ROOT, timeout=200).returncode
         for index, (commands, shown) in enumerate(calls):
             output, log = (Path(folder, f"{index}.{kind}").read_text() for kind in ("out", "log"))
-            self.assertRegex(log, r"^(HTTP [24]\d\d\n)+$" if '"code"' in shown else r"^(HTTP 2\d\d\n)+$", commands + output)
+            self.assertRegex(
+                log, r"^(HTTP [24]\d\d\n)+$" if '"code"' in shown else r"^(HTTP 2\d\d\n)+$", commands + output
+            )
             for document in documents(shown):
                 self.assertTrue(any(agrees(document, actual) for actual in documents(output)), commands + output[:3000])
         self.assertEqual(status, 0)
