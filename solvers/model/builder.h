@@ -1,0 +1,66 @@
+/* Building a part of a model. All memory is in arenas, so a failure at any depth simply leaves through `escape`, and
+ * the code between stays free of cleanup. Nothing jumps out of nadir_build. */
+#ifndef NADIR_MODEL_BUILDER_H
+#define NADIR_MODEL_BUILDER_H
+
+#include <setjmp.h>
+
+#include "core/error.h"
+#include "model/state.h"
+
+typedef struct {
+    nadir_model *model;
+    nadir_arena *kept;   /* The model's. */
+    nadir_arena staging; /* Until the build ends. */
+    nadir_arena scratch; /* Rewound as it goes. */
+    size_t workspace_doubles, workspace_registers;
+    size_t unchecked_work;
+    nadir_error *error;
+    jmp_buf escape;
+} nadir_builder;
+
+/* Calls `build`, then makes the workspace large enough for its programs. On failure frees what it had taken. */
+NADIR_MUST_CHECK bool nadir_build(nadir_model *model, void (*build)(nadir_builder *), nadir_error *error);
+
+/* Leaves with the error that has been filled in. */
+_Noreturn void nadir_builder_leave(nadir_builder *builder);
+
+/* Leaves if `arena` has failed. */
+void nadir_builder_check(nadir_builder *builder, const nadir_arena *arena);
+
+/* Counts work, and leaves if the budget is spent. */
+void nadir_builder_work(nadir_builder *builder, size_t amount);
+
+void *nadir_builder_take(nadir_builder *builder, nadir_arena *arena, size_t count, size_t size);
+void *nadir_builder_take_zeroed(nadir_builder *builder, nadir_arena *arena, size_t count, size_t size);
+void *nadir_builder_grow(nadir_builder *builder, nadir_arena *arena, void *items, size_t *capacity, size_t needed,
+                         size_t size);
+
+#define NADIR_NEW(builder, arena, type, count) ((type *)nadir_builder_take(builder, arena, count, sizeof(type)))
+#define NADIR_NEW_ZEROED(builder, arena, type, count)                                                                  \
+    ((type *)nadir_builder_take_zeroed(builder, arena, count, sizeof(type)))
+
+/* Adds `more` uninitialised items to a NADIR_LIST, and points at the first. */
+#define NADIR_EXTEND(builder, arena, list, more)                                                                       \
+    (((list).count + (more) > (list).capacity                                                                          \
+          ? (void)((list).items = nadir_builder_grow(builder, arena, (list).items, &(list).capacity,                   \
+                                                     (list).count + (more), sizeof(__typeof__(*(list).items))))        \
+          : (void)0),                                                                                                  \
+     (list).count += (more), (list).items + (list).count - (more))
+
+/* What to rewind `scratch` to. */
+nadir_arena nadir_builder_mark(nadir_builder *builder);
+
+/* Zeros that a kernel may load from. */
+double *nadir_builder_array(nadir_builder *builder, size_t count);
+
+const nadir_access *nadir_builder_access(nadir_builder *builder, double *array, nadir_slots slots);
+
+/* nadir_sparse_from_pairs, with each pair's place written over its row. */
+void nadir_builder_pattern(nadir_builder *builder, nadir_arena *arena, nadir_sparse *matrix, size_t count,
+                           nadir_index *rows, const nadir_index *columns);
+
+/* The slots in `table`, by first and stride if they are evenly spaced, else in a copy that the model keeps. */
+nadir_slots nadir_builder_slots(nadir_builder *builder, const nadir_index *table, size_t count);
+
+#endif

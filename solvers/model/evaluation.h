@@ -1,0 +1,99 @@
+/* The sweeps over a model's terms that values and all derivatives share, and what builds each of those. */
+#ifndef NADIR_MODEL_EVALUATION_H
+#define NADIR_MODEL_EVALUATION_H
+
+#include "model/graph.h"
+
+/* ---- evaluation.c ---- */
+
+/* Puts x and the constants into the slots. */
+void nadir_sweep_begin(nadir_model *model, const double *x);
+
+/* Counts work since then, and tells whether the budget has run out, which also sets model->interrupted. */
+bool nadir_sweep_is_interrupted(nadir_model *model, size_t work);
+
+void nadir_sweep_family(nadir_model *model, const nadir_family *family, nadir_program_kind kind);
+
+/* Every family of a part, users before the inner sums that they use. */
+void nadir_sweep_down(nadir_model *model, nadir_part_name part, nadir_program_kind kind);
+
+/* The families of inner sums, deepest first; and those of the objective or the rows themselves. */
+void nadir_sweep_inner(nadir_model *model, nadir_part_name part, nadir_program_kind kind);
+void nadir_sweep_outer(nadir_model *model, nadir_part_name part, nadir_program_kind kind);
+
+/* The values of a part's inner sums, dense ones too. */
+void nadir_sweep_sums(nadir_model *model, nadir_part_name part);
+
+/* Clears the adjoints, and gives those of the objective and the rows their weights. */
+void nadir_sweep_seed(nadir_model *model, const nadir_weights *weights);
+
+static inline bool nadir_weighs(const nadir_weights *weights, nadir_part_name part) {
+    return part == NADIR_OBJECTIVE_PART ? !weights || weights->objective != 0 : weights && weights->rows;
+}
+
+/* On arrays with one entry per slot: sums += matrix * variables, and variables += matrix' * sums. */
+void nadir_dense_sums_multiply(const nadir_part *part, double *slots);
+void nadir_dense_sums_multiply_transposed(const nadir_part *part, double *slots);
+
+/* The coefficient times the adjoint of the target: what a term's derivatives are multiplied by. */
+nadir_node nadir_graph_weight(nadir_graph *graph);
+
+void nadir_fill_with_nan(double *values, size_t count);
+
+#define NADIR_EACH_FAMILY(family, model)                                                                               \
+    for (nadir_part_name part = NADIR_OBJECTIVE_PART; part < NADIR_PARTS; part++)                                      \
+        NADIR_EACH (nadir_family, family, (model)->parts[part].families)
+
+/* ---- slopes.c ---- */
+
+/* Entries of a sparse matrix that a program adds to, one per term. */
+typedef struct {
+    nadir_slots rows, columns;
+    size_t terms;
+    nadir_access access; /* Filled in once the pattern is known. */
+} nadir_entries;
+
+typedef NADIR_LIST(nadir_entries *) nadir_entries_list;
+
+nadir_entries *nadir_entries_add(nadir_builder *builder, nadir_entries_list *list, const nadir_family *family,
+                                 nadir_slots rows, nadir_slots columns);
+
+/* Gives `matrix` the pattern of the entries: with `symmetric`, as a lower triangle. */
+void nadir_entries_lay_out(nadir_builder *builder, const nadir_entries_list *list, nadir_sparse *matrix,
+                           bool symmetric);
+
+/* Zeroes model->slopes.direct, for the Jacobian programs to add to. */
+void nadir_slopes_clear(nadir_model *model);
+
+typedef void nadir_slope_visitor(void *context, const nadir_index *columns, const double *slopes, size_t count,
+                                 double scale);
+
+/* The chain rule: visits runs of scale * (the slopes of `slot` in the variables), down through its inner sums.
+ * The columns of a run rise. A variable may come in several runs. */
+void nadir_slopes_walk(const nadir_model *model, nadir_index slot, double scale, nadir_slope_visitor *visit,
+                       void *context);
+
+/* Adds those slopes to every `stride`-th entry of `row`. */
+void nadir_slopes_add(const nadir_model *model, nadir_index slot, double scale, double *row, size_t stride);
+
+nadir_total_jacobian nadir_total_jacobian_create(nadir_builder *builder, const nadir_index *slots, size_t count);
+void nadir_total_jacobian_refresh(const nadir_model *model, nadir_total_jacobian *jacobian);
+
+/* ---- Builds ---- */
+
+void nadir_find_structure(nadir_builder *builder);
+void nadir_build_evaluation(nadir_builder *builder);
+void nadir_build_noise(nadir_builder *builder);
+void nadir_build_line(nadir_builder *builder);
+void nadir_build_slopes(nadir_builder *builder);
+void nadir_build_jacobian(nadir_builder *builder);
+void nadir_build_residuals(nadir_builder *builder);
+void nadir_build_hessian(nadir_builder *builder);
+void nadir_build_gauss_newton(nadir_builder *builder);
+void nadir_build_sparse_hessian(nadir_builder *builder);
+void nadir_build_dense_hessian(nadir_builder *builder);
+
+/* Fills in hessian.cost, and hessian.panel_rows unless the dense form is best made from the sparse one. */
+void nadir_plan_hessian_forms(nadir_builder *builder);
+
+#endif

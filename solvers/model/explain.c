@@ -1,0 +1,185 @@
+/* Words for the parts of a model, and for why it is not finite at a point. */
+#include <stdio.h>
+#include <string.h>
+
+#include "model/compiler.h"
+#include "model/evaluation.h"
+
+static const nadir_span *span_holding(const nadir_span *spans, size_t count, size_t entry) {
+    while (count > 1 && spans[count - 1].offset > entry) {
+        count--;
+    }
+    return &spans[count - 1];
+}
+
+void nadir_model_label_variable(const nadir_model *model, size_t entry, char label[NADIR_LABEL_SIZE]) {
+    if (entry >= model->layout.size) {
+        snprintf(label, NADIR_LABEL_SIZE, "the value of an abs, max or min");
+        return;
+    }
+    const nadir_span *span = span_holding(model->layout.variables, model->layout.variable_count, entry);
+    int length = nadir_quoted_length(span->name, strlen(span->name));
+    size_t k = entry - span->offset;
+    if (span->shape.rank == 2) {
+        snprintf(label, NADIR_LABEL_SIZE, "%.*s[%zu, %zu]", length, span->name, k / span->shape.columns,
+                 k % span->shape.columns);
+    } else if (span->shape.rank == 1) {
+        snprintf(label, NADIR_LABEL_SIZE, "%.*s[%zu]", length, span->name, k);
+    } else {
+        snprintf(label, NADIR_LABEL_SIZE, "%.*s", length, span->name);
+    }
+}
+
+void nadir_model_label_row(const nadir_model *model, size_t row, char label[NADIR_LABEL_SIZE]) {
+    if (row >= model->layout.rows) {
+        snprintf(label, NADIR_LABEL_SIZE, "a branch of an abs, max or min");
+        return;
+    }
+    const nadir_span *span = span_holding(model->layout.constraints, model->layout.constraint_count, row);
+    size_t entry = (size_t)(span - model->layout.constraints);
+    if (span->shape.rank == 0) {
+        snprintf(label, NADIR_LABEL_SIZE, "constraints[%zu]", entry);
+    } else {
+        snprintf(label, NADIR_LABEL_SIZE, "row %zu of constraints[%zu]", row - span->offset, entry);
+    }
+}
+
+/* Finite values whose slope is not. */
+static bool has_no_slope(nadir_operation operation, double a, double b, bool b_varies) {
+    switch (operation) {
+    case NADIR_SQRT:
+        return a == 0;
+    case NADIR_POWER:
+        return (a == 0 && b > 0 && b < 1) || (a < 0 && b_varies);
+    case NADIR_ASIN:
+    case NADIR_ACOS:
+        return fabs(a) == 1;
+    case NADIR_ATAN2:
+        return a == 0 && b == 0;
+    default:
+        return false;
+    }
+}
+
+typedef struct {
+    const nadir_model *model;
+    bool slopes; /* Look for a slope that is not finite, rather than a value. */
+    double *results;
+    nadir_fault fault;
+    const nadir_family *family;
+    size_t term;
+} search;
+
+static void search_term(search *in, const nadir_family *family, size_t term) {
+    double origin = nadir_access_read(&family->origins, term);
+    for (size_t k = 0; k < family->shape.length && !in->fault.found; k++) {
+        nadir_step step = family->shape.steps[k];
+        if (step.operation == NADIR_VARIABLE) {
+            in->results[k] = in->model->values[nadir_slot(family->variables[step.a], term)];
+        } else if (step.operation == NADIR_PARAMETER) {
+            in->results[k] = nadir_access_read(&family->parameters[step.a], term);
+        } else {
+            bool binary = nadir_is_binary(step.operation);
+            double a = in->results[step.a];
+            double b = binary ? in->results[step.b] : step.b;
+            in->results[k] = nadir_apply(step.operation, a, b);
+            bool b_varies = binary && family->shape.steps[step.b].operation != NADIR_PARAMETER;
+            if (in->slopes ? has_no_slope(step.operation, a, b, b_varies)
+                           : isfinite(a) && isfinite(b) && !isfinite(in->results[k])) {
+                *in = (search){in->model, in->slopes, in->results, {true, step.operation, a, b, origin}, family, term};
+            }
+        }
+    }
+}
+
+static void search_part(search *in, const nadir_part *part, nadir_arena *scratch) {
+    for (size_t k = part->families.count; k-- > 0 && !in->fault.found;) {
+        const nadir_family *family = &part->families.items[k];
+        in->results = NADIR_TAKE(scratch, double, family->shape.length);
+        for (size_t term = 0; in->results && term < family->terms && !in->fault.found; term++) {
+            search_term(in, family, term);
+        }
+    }
+}
+
+enum { PHRASE = 160 };
+
+static void write_operation(char phrase[PHRASE], const nadir_fault *fault) {
+    const char *name = nadir_operation_name(fault->operation);
+    if (name[0] < 'a') {
+        snprintf(phrase, PHRASE, fault->a < 0 ? "(%g) %s %g" : "%g %s %g", fault->a, name, fault->b);
+    } else if (nadir_is_binary(fault->operation)) {
+        snprintf(phrase, PHRASE, "%s(%g, %g)", name, fault->a, fault->b);
+    } else {
+        snprintf(phrase, PHRASE, "%s(%g)", name, fault->a);
+    }
+}
+
+static void write_place(char phrase[PHRASE], const search *in) {
+    size_t source = (size_t)((uint64_t)in->fault.origin >> 32);
+    const char *text = nadir_source_text(in->model->problem, source);
+    int used = source == 0 ? snprintf(phrase, PHRASE, "in the objective")
+                           : snprintf(phrase, PHRASE, "in constraints[%zu]", source - 1);
+    if (!text) {
+        return;
+    }
+    size_t column = nadir_text_column(text, (uint64_t)in->fault.origin & UINT32_MAX);
+    used += snprintf(phrase + used, PHRASE - (size_t)used,
+                     in->family ? ", in the term at column %zu" : " at column %zu", column);
+    size_t passes = 0;
+    size_t pass = 0;
+    for (size_t term = 0; in->family && term < in->family->terms; term++) {
+        pass = term == in->term ? passes : pass;
+        passes += nadir_access_read(&in->family->origins, term) == in->fault.origin;
+    }
+    if (passes > 1) {
+        snprintf(phrase + used, PHRASE - (size_t)used, ", on pass %zu of its loop counted from 0", pass);
+    }
+}
+
+/* ", where y = 2": for a term of one variable. */
+static void write_variable(char phrase[PHRASE], const search *in) {
+    *phrase = '\0';
+    if (in->family && in->family->shape.variables == 1) {
+        size_t slot = (size_t)nadir_slot(in->family->variables[0], in->term);
+        if (slot < in->model->layout.size) {
+            char label[NADIR_LABEL_SIZE];
+            nadir_model_label_variable(in->model, slot, label);
+            snprintf(phrase, PHRASE, ", where %s = %g", label, in->model->values[slot]);
+        }
+    }
+}
+
+static bool are_values_finite(nadir_model *model, const double *x) {
+    bool finite = isfinite(nadir_model_value(model, x));
+    nadir_sweep_sums(model, NADIR_ROW_PART);
+    nadir_sweep_outer(model, NADIR_ROW_PART, NADIR_VALUE_PROGRAM);
+    for (size_t row = 0; row < model->facts.rows; row++) {
+        finite = finite && isfinite(model->values[model->row_slots[row]]);
+    }
+    return finite;
+}
+
+void nadir_model_explain(nadir_model *model, const double *x, char *message, size_t size) {
+    bool finite = are_values_finite(model, x);
+    nadir_arena scratch = {.budget = model->budget};
+    search in = {.model = model};
+    for (int attempt = 0; attempt <= finite && !in.fault.found; attempt++) {
+        in.slopes = finite && attempt == 0; /* Else an overflow along the way, such as that of exp in 1/(1 + exp(x)). */
+        search_part(&in, &model->parts[NADIR_OBJECTIVE_PART], &scratch);
+        search_part(&in, &model->parts[NADIR_ROW_PART], &scratch);
+    }
+    nadir_arena_clear(&scratch);
+    in.fault = in.fault.found ? in.fault : model->constant_fault;
+    if (!in.fault.found) {
+        snprintf(message, size, finite ? "A slope overflows." : "A sum of terms overflows.");
+        return;
+    }
+    char operation[PHRASE];
+    char place[PHRASE];
+    char variable[PHRASE];
+    write_operation(operation, &in.fault);
+    write_place(place, &in);
+    write_variable(variable, &in);
+    snprintf(message, size, "%s has no finite %s, %s%s.", operation, in.slopes ? "slope" : "value", place, variable);
+}

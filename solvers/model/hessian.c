@@ -1,0 +1,229 @@
+/* The Hessian, kept as T'MT + Q. M holds the terms' second derivatives in the slots that they read, each weighted by
+ * the adjoint of its target; T is the Jacobian of those slots in the variables; Q is the dense quadratic.
+ * Without inner sums T is the identity. With them, the product is never formed unless a matrix is asked for. */
+#include <cblas.h>
+#include <string.h>
+
+#include "model/evaluation.h"
+
+/* A pair of a shape's variables whose second derivative is not always zero. */
+struct nadir_hessian_entry {
+    size_t first, second;
+    const nadir_entries *entries;
+    double *doubling; /* Per term, 2 where both are one slot, so that the mirror entry falls there too; or NULL. */
+    nadir_hessian_entry *next;
+};
+
+static double *find_doubling(nadir_builder *builder, const nadir_family *family, size_t first, size_t second) {
+    double *doubling = NULL;
+    for (size_t term = 0; term < family->terms; term++) {
+        if (nadir_slot(family->variables[first], term) != nadir_slot(family->variables[second], term)) {
+            continue;
+        }
+        if (!doubling) {
+            doubling = nadir_builder_array(builder, family->terms);
+            for (size_t k = 0; k < family->terms; k++) {
+                doubling[k] = 1;
+            }
+        }
+        doubling[term] = 2;
+        builder->model->hessian.curved[nadir_slot(family->variables[first], term)] = true;
+    }
+    return doubling;
+}
+
+static void add_entry(nadir_builder *builder, nadir_entries_list *list, nadir_family *family, size_t first,
+                      size_t second) {
+    nadir_hessian_entry *entry = NADIR_NEW(builder, builder->kept, nadir_hessian_entry, 1);
+    *entry = (nadir_hessian_entry){
+        .first = first,
+        .second = second,
+        .entries = nadir_entries_add(builder, list, family, family->variables[first], family->variables[second]),
+        .doubling = first == second ? NULL : find_doubling(builder, family, first, second),
+        .next = family->hessian_entries,
+    };
+    family->hessian_entries = entry;
+    for (size_t term = 0; first == second && builder->model->inner_sums.count > 0 && term < entry->entries->terms;
+         term++) {
+        builder->model->hessian.curved[nadir_slot(family->variables[first], term)] = true;
+    }
+}
+
+static void accumulate(nadir_graph *graph, const nadir_hessian_entry *entry, nadir_node value) {
+    if (entry->doubling) {
+        value = nadir_graph_times(graph, value, nadir_graph_load(graph, entry->doubling, (nadir_slots){.stride = 1}));
+    }
+    nadir_graph_accumulate(graph, &entry->entries->access, value);
+}
+
+static void build_family(nadir_builder *builder, nadir_entries_list *list, nadir_family *family) {
+    family->hessian_entries = NULL;
+    nadir_graph graph = nadir_graph_begin(builder, family);
+    const nadir_node *slopes = nadir_graph_gradient(&graph, graph.body, nadir_graph_weight(&graph));
+    for (size_t first = 0; first < family->shape.variables; first++) {
+        const nadir_node *curvatures = nadir_graph_gradient(&graph, slopes[first], NADIR_ONE);
+        for (size_t second = 0; second <= first; second++) {
+            if (curvatures[second] != NADIR_ZERO) {
+                add_entry(builder, list, family, first, second);
+                accumulate(&graph, family->hessian_entries, curvatures[second]);
+            }
+        }
+    }
+    nadir_graph_end(&graph, NADIR_HESSIAN_PROGRAM);
+}
+
+void nadir_build_hessian(nadir_builder *builder) {
+    nadir_model *model = builder->model;
+    nadir_hessian *hessian = &model->hessian;
+    size_t size = model->inner_sums.count > 0 ? model->slots : model->facts.size;
+    hessian->curved = NADIR_NEW_ZEROED(builder, builder->kept, bool, size);
+    nadir_entries_list list = {0};
+    NADIR_EACH_FAMILY (family, model) {
+        build_family(builder, &list, family);
+    }
+    hessian->direct = (nadir_sparse){.rows = size, .columns = size};
+    nadir_entries_lay_out(builder, &list, &hessian->direct, true);
+    if (model->inner_sums.count > 0) {
+        hessian->tangent = NADIR_NEW(builder, builder->kept, double, 2 * size);
+        hessian->product = hessian->tangent + size;
+    }
+    nadir_plan_hessian_forms(builder);
+}
+
+void nadir_build_gauss_newton(nadir_builder *builder) {
+    NADIR_EACH (nadir_family, family, builder->model->parts[NADIR_OBJECTIVE_PART].families) {
+        if (family->level > 0) {
+            break;
+        }
+        nadir_graph graph = nadir_graph_begin(builder, family);
+        nadir_node weight = nadir_graph_times(&graph, nadir_graph_weight(&graph), nadir_graph_literal(&graph, 2));
+        const nadir_node *slopes = nadir_graph_gradient(&graph, graph.squared, NADIR_ONE);
+        for (const nadir_hessian_entry *entry = family->hessian_entries; entry; entry = entry->next) {
+            nadir_node weighted = nadir_graph_times(&graph, weight, slopes[entry->first]);
+            accumulate(&graph, entry, nadir_graph_times(&graph, weighted, slopes[entry->second]));
+        }
+        nadir_graph_end(&graph, NADIR_GAUSS_NEWTON_PROGRAM);
+    }
+}
+
+static void sweep_part(nadir_model *model, nadir_part_name part, nadir_hessian_kind kind) {
+    if (model->inner_sums.count > 0) {
+        nadir_sweep_sums(model, part);
+        nadir_sweep_inner(model, part, NADIR_JACOBIAN_PROGRAM);
+    }
+    if (kind == NADIR_GAUSS_NEWTON) {
+        nadir_sweep_outer(model, part, NADIR_GAUSS_NEWTON_PROGRAM);
+        return;
+    }
+    const nadir_part *terms = &model->parts[part];
+    NADIR_EACH (const nadir_family, family, terms->families) {
+        if (kind == NADIR_QUADRATIC_PART && family->degree > 2) {
+            continue;
+        }
+        nadir_sweep_family(model, family, NADIR_HESSIAN_PROGRAM);
+        if (family->level < terms->families.items[terms->families.count - 1].level) {
+            nadir_sweep_family(model, family, NADIR_GRADIENT_PROGRAM); /* The weights of the next level. */
+        }
+    }
+}
+
+void nadir_model_hessian(nadir_model *model, const double *x, const nadir_weights *weights, nadir_hessian_kind kind) {
+    nadir_sparse *direct = &model->hessian.direct;
+    nadir_sweep_begin(model, x);
+    nadir_sweep_seed(model, weights);
+    memset(direct->values, 0, nadir_sparse_count(direct) * sizeof *direct->values);
+    if (model->inner_sums.count > 0) {
+        nadir_slopes_clear(model);
+    }
+    for (nadir_part_name part = NADIR_OBJECTIVE_PART; part < NADIR_PARTS; part++) {
+        if (nadir_weighs(weights, part)) {
+            sweep_part(model, part, kind);
+        }
+    }
+    model->hessian.quadratic_scale = model->quadratic.scale * (weights ? weights->objective : 1);
+    if (model->interrupted) {
+        nadir_fill_with_nan(direct->values, nadir_sparse_count(direct));
+    }
+}
+
+/* tangent = T vector, from the deepest sums up. */
+static void push_forward(const nadir_model *model, const double *vector, double *tangent) {
+    size_t size = model->facts.size;
+    const nadir_sparse *slopes = &model->slopes.direct;
+    memcpy(tangent, vector, size * sizeof *vector);
+    memset(tangent + size, 0, (model->slots - size) * sizeof *vector);
+    nadir_dense_sums_multiply(&model->parts[NADIR_OBJECTIVE_PART], tangent);
+    nadir_dense_sums_multiply(&model->parts[NADIR_ROW_PART], tangent);
+    for (size_t k = model->inner_sums.count; k-- > 0;) {
+        size_t row = (size_t)model->inner_sums.items[k] - size;
+        double sum = 0;
+        for (nadir_index at = slopes->starts[row]; at < slopes->starts[row + 1]; at++) {
+            sum += slopes->values[at] * tangent[slopes->indices[at]];
+        }
+        tangent[size + row] += sum;
+    }
+}
+
+/* The first entries of `slots` become T' slots. The entries of rows are zero, as no term reads a row. */
+static void pull_back(const nadir_model *model, double *slots) {
+    const nadir_sparse *slopes = &model->slopes.direct;
+    NADIR_EACH (const nadir_index, slot, model->inner_sums) {
+        size_t row = (size_t)*slot - model->facts.size;
+        double weight = slots[*slot];
+        for (nadir_index at = slopes->starts[row]; at < slopes->starts[row + 1]; at++) {
+            slots[slopes->indices[at]] += slopes->values[at] * weight;
+        }
+    }
+    nadir_dense_sums_multiply_transposed(&model->parts[NADIR_OBJECTIVE_PART], slots);
+    nadir_dense_sums_multiply_transposed(&model->parts[NADIR_ROW_PART], slots);
+}
+
+void nadir_model_hessian_product(nadir_model *model, const double *vector, double *product) {
+    nadir_hessian *hessian = &model->hessian;
+    if (model->inner_sums.count == 0) {
+        nadir_sparse_multiply_symmetric(&hessian->direct, vector, product);
+    } else {
+        push_forward(model, vector, hessian->tangent);
+        nadir_sparse_multiply_symmetric(&hessian->direct, hessian->tangent, hessian->product);
+        pull_back(model, hessian->product);
+        memcpy(product, hessian->product, model->facts.size * sizeof *product);
+    }
+    if (model->quadratic.matrix) {
+        int size = (int)model->quadratic.size;
+        cblas_dsymv(CblasColMajor, CblasLower, size, hessian->quadratic_scale, model->quadratic.matrix, size, vector, 1,
+                    1, product, 1);
+    }
+}
+
+typedef struct {
+    double *diagonal;
+    double curvature;
+} diagonal_sum;
+
+static void add_squares(void *context, const nadir_index *columns, const double *slopes, size_t count, double scale) {
+    const diagonal_sum to = *(diagonal_sum *)context;
+    double weight = to.curvature * scale * scale;
+    for (size_t k = 0; k < count; k++) {
+        to.diagonal[columns[k]] += weight * slopes[k] * slopes[k];
+    }
+}
+
+void nadir_model_hessian_diagonal(nadir_model *model, double *diagonal) {
+    const nadir_sparse *direct = &model->hessian.direct;
+    for (size_t k = 0; k < model->facts.size; k++) {
+        diagonal[k] = direct->values[direct->starts[k + 1] - 1];
+    }
+    for (size_t k = 0; k < model->quadratic.size; k++) {
+        diagonal[k] += model->hessian.quadratic_scale * model->quadratic.matrix[k * (model->quadratic.size + 1)];
+    }
+    NADIR_EACH (const nadir_index, slot, model->inner_sums) {
+        if (model->hessian.curved[*slot]) {
+            nadir_slopes_walk(model, *slot, 1, add_squares,
+                              &(diagonal_sum){diagonal, direct->values[direct->starts[*slot + 1] - 1]});
+        }
+    }
+}
+
+const nadir_hessian_cost *nadir_model_hessian_cost(const nadir_model *model) {
+    return &model->hessian.cost;
+}

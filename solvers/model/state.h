@@ -1,0 +1,184 @@
+/* What a model is made of.
+ *
+ * Every number that a term can read or add to has a slot: first the variables, then the objective, then constraint
+ * rows and inner sums in the order met. A slot past the variables is a constant plus a sum of terms. An inner sum
+ * always comes after the slots whose terms read it, so a sweep up the slots meets users before what they use.
+ *
+ * Terms of one shape form a family, which shares its programs and keeps a table of each term's slots and parameters
+ * (the idea of Shin, Pacaud and Anitescu's ExaModels). Dense matrices stay matrices, for BLAS. */
+#ifndef NADIR_MODEL_STATE_H
+#define NADIR_MODEL_STATE_H
+
+#include "model/model.h"
+#include "model/program.h"
+
+#define NADIR_LIST(type)                                                                                               \
+    struct {                                                                                                           \
+        type *items;                                                                                                   \
+        size_t count, capacity;                                                                                        \
+    }
+
+/* Operands are earlier steps, or the number of a variable or a parameter. The last step is the term's body. */
+typedef struct {
+    nadir_operation operation;
+    nadir_index a, b;
+} nadir_step;
+
+typedef struct {
+    const nadir_step *steps;
+    size_t length, variables, parameters;
+} nadir_term_shape;
+
+typedef enum {
+    NADIR_VALUE_PROGRAM,
+    NADIR_GRADIENT_PROGRAM,
+    NADIR_VALUE_NOISE_PROGRAM,
+    NADIR_GRADIENT_NOISE_PROGRAM,
+    NADIR_JACOBIAN_PROGRAM,
+    NADIR_RESIDUAL_PROGRAM,
+    NADIR_HESSIAN_PROGRAM,
+    NADIR_GAUSS_NEWTON_PROGRAM,
+    NADIR_PROGRAM_KINDS,
+} nadir_program_kind;
+
+typedef struct nadir_hessian_entry nadir_hessian_entry;
+
+/* Each term adds coefficient * body to its target. */
+typedef struct {
+    nadir_term_shape shape;
+    size_t terms;
+    int level; /* 0 if the targets are the objective or rows, 1 for the inner sums that those read, and so on. */
+    int degree;
+    nadir_slots targets;
+    nadir_slots *variables; /* Inner sums too. */
+    nadir_access coefficients, *parameters;
+    nadir_access origins; /* Where each term was typed, as a nadir_origin. */
+    nadir_program programs[NADIR_PROGRAM_KINDS];
+    nadir_hessian_entry *hessian_entries;
+    double *residual_slopes; /* variables x terms */
+} nadir_family;
+
+/* Inner sums that are the rows of a dense matrix times a run of variables. */
+typedef struct {
+    const double *matrix;
+    size_t rows, columns, row_stride;
+    size_t first_target, first_variable;
+} nadir_dense_sums;
+
+/* The objective, or the rows together, with their inner sums. */
+typedef struct {
+    NADIR_LIST(nadir_family) families; /* By rising level. */
+    NADIR_LIST(nadir_dense_sums) dense_sums;
+} nadir_part;
+
+typedef enum { NADIR_OBJECTIVE_PART, NADIR_ROW_PART, NADIR_PARTS } nadir_part_name;
+
+#define NADIR_EACH(type, item, list)                                                                                   \
+    for (type *item = (list).items, *item##_end = (list).count ? item + (list).count : item; item < item##_end; item++)
+
+/* The objective's term 0.5 scale x'Qx over the first `size` variables, with both triangles of Q. */
+typedef struct {
+    const double *matrix;
+    size_t size;
+    double scale;
+    double *product; /* Qx, as of the last evaluation. */
+} nadir_dense_quadratic;
+
+/* An operation that gave no finite result. */
+typedef struct {
+    bool found;
+    nadir_operation operation;
+    double a, b;
+    double origin;
+} nadir_fault;
+
+/* Some slots' slopes in the variables alone, through their inner sums. */
+typedef struct {
+    nadir_sparse matrix;
+    const nadir_index *slots;  /* One per row. */
+    const nadir_index *places; /* Where each slope goes, in the order that nadir_slopes_walk gives them. */
+} nadir_total_jacobian;
+
+typedef struct {
+    nadir_sparse direct;                 /* Row s - size: the slopes of slot s in the slots that its terms read. */
+    const nadir_dense_sums **dense_sums; /* By the same rows: the matrix that the slot belongs to, if any. */
+    nadir_index *counting;               /* 0, 1, 2, ...: the columns of a dense row. */
+    nadir_total_jacobian rows;
+} nadir_slopes;
+
+typedef struct {
+    nadir_sparse direct; /* In variables and inner sums, as if those were independent. */
+    bool *curved;        /* For each slot, whether its diagonal entry can be other than zero. */
+    double quadratic_scale;
+    nadir_hessian_cost cost;
+    double *tangent, *product; /* One per slot. */
+
+    nadir_sparse sparse;
+    nadir_total_jacobian sums;
+    nadir_index *sum_rows; /* For slot s, entry s - size is its row of `sums`. */
+    nadir_index *places;
+    double *panels; /* If the dense form is made from them, and not from the sparse form. */
+    size_t panel_rows;
+} nadir_hessian;
+
+typedef struct nadir_line nadir_line;
+
+struct nadir_model {
+    nadir_budget *budget, unlimited;
+    nadir_arena arena, result_arena, hessian_arena;
+    const nadir_problem *problem;
+    nadir_layout layout;
+    nadir_facts facts;
+    double *start; /* That of the facts. */
+    unsigned prepared;
+
+    nadir_part parts[NADIR_PARTS];
+    nadir_dense_quadratic quadratic;
+    nadir_index *row_slots;
+    NADIR_LIST(nadir_index) inner_sums; /* Their slots, rising. */
+    NADIR_LIST(double) constants;       /* One per slot past the variables. */
+    nadir_fault constant_fault;         /* The first among operations on data alone. */
+    size_t slots;
+
+    size_t convex_kinks; /* In a smoothed model, its last variables; each has two of the last rows. */
+    size_t kink_depth;   /* How deeply they nest. */
+    nadir_model *smoothed;
+
+    nadir_kernel *kernel;
+    nadir_workspace workspace;
+    size_t workspace_doubles, workspace_registers;
+    size_t unchecked_work; /* Since the budget was last asked. */
+    bool interrupted;
+
+    double *values, *adjoints;           /* One per slot. */
+    double *value_noise, *adjoint_noise; /* Likewise. */
+    double *residuals;
+    nadir_line *line;
+    nadir_slopes slopes;
+    nadir_hessian hessian;
+};
+
+/* A text (0 for the objective, k + 1 for constraint k) and a byte offset in it, as one whole double. */
+static inline double nadir_origin(size_t source, size_t offset) {
+    return (double)((uint64_t)source << 32 | offset);
+}
+
+static inline const char *nadir_source_text(const nadir_problem *problem, size_t source) {
+    return source == 0 ? problem->expression : problem->constraints[source - 1].expression;
+}
+
+/* In characters, from 1. */
+static inline size_t nadir_text_column(const char *text, size_t offset) {
+    size_t column = 1;
+    for (size_t k = 0; k < offset; k++) {
+        column += (text[k] & 0xC0) != 0x80;
+    }
+    return column;
+}
+
+static inline bool nadir_is_square(const nadir_term_shape *shape) {
+    nadir_step body = shape->steps[shape->length - 1];
+    return body.operation == NADIR_WHOLE_POWER && body.b == 2;
+}
+
+#endif
