@@ -47,6 +47,6 @@ class Examples(unittest.TestCase):
 
     def test_the_python_client_follows_a_solve(self):
         command = [sys.executable, ROOT / "examples/client.py", f"http://127.0.0.1:{self.daemon.port}"]
-        lines = subprocess.check_output(command, text=True).splitlines()
+        lines = subprocess.check_output(command, text=True, env={}).splitlines()
         self.assertRegex(lines[0], r"^0 24\.(2|19999)")
         self.assertRegex(lines[-1], "^optimal ")

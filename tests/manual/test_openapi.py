@@ -104,8 +104,16 @@ class OpenApi(unittest.TestCase):
         self.assertEqual(self.called, operations())
 
     def test_the_schema_refuses_what_the_daemon_does(self):
-        changes = [{"maximize": "x"}, {"minimize": None}, {"method": "bgfs"}, {"option": {}}, {"options": {"starts": 0}},
-                   {"variables": {"x": "1"}}, {"data": {"d": [None]}}, {"constraints": [{"lower": 0}]}]  # fmt: skip
+        changes = [
+            {"maximize": "x"},
+            {"minimize": None},
+            {"method": "bgfs"},
+            {"option": {}},
+            {"options": {"starts": 0}},
+            {"variables": {"x": "1"}},
+            {"data": {"d": [None]}},
+            {"constraints": [{"lower": 0}]},
+        ]
         for change in changes:
             with self.subTest(change):
                 self.call("POST", "/v1/solve", VALLEY | change, status=422)
