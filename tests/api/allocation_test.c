@@ -50,6 +50,8 @@ static const char *const BODIES[] = {
     " `grid`: [{`variable`: `x`, `from`: 0, `to`: 3, `count`: 50}]}",
 };
 
+static size_t still_charged; /* Check itself allocates, so no assertion may run while a failure is pending. */
+
 static bool answer(const char *body, api_text *text, api_error *error) {
     nadir_budget reading = {0};
     nadir_budget solving = {0};
@@ -61,7 +63,7 @@ static bool answer(const char *body, api_text *text, api_error *error) {
         answered = request && api_run(request, 0, &solving, &(api_sink){0}, text, &(api_outcome){0}, error);
         api_request_destroy(request);
     }
-    ck_assert_uint_eq(reading.memory_used + solving.memory_used, 0);
+    still_charged = reading.memory_used + solving.memory_used;
     return answered;
 }
 
@@ -75,6 +77,7 @@ TEST_EACH(each_allocation_may_fail, LENGTH(BODIES)) {
         bool answered = answer(body, &text, &error);
         unused = allocations_left;
         allocations_left = -1;
+        ck_assert_uint_eq(still_charged, 0);
         if (answered) {
             answer_from(&text);
             assert_close(number_at("objective"), 2, 1e-6);
