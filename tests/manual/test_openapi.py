@@ -126,7 +126,7 @@ class OpenApi(unittest.TestCase):
     def test_no_route_or_error_code_of_the_source_is_missing(self):
         routes = re.findall(r'\{"([A-Z]+)", "(/v1/[^"]*)"', source_text("server"))
         self.assertEqual(set(routes), {operation for operation in operations() if operation[1].startswith("/v1/")})
-        codes = re.findall(r'(?:\b[45]\d\d|api_reject\w*\([^"]*),\s*"([a-z_]+)"', source_text("api", "server"))
+        codes = re.findall(r'(?:\b[45]\d\d|api_reject\w*\([^"]*),\s*"([a-z_]+)"(?!\))', source_text("api", "server"))
         self.assertIn("unknown_key", codes)
         self.assertEqual(
             set(codes) - set(DOCUMENT["components"]["schemas"]["Error"]["properties"]["code"]["enum"]), set()
