@@ -82,9 +82,4 @@ NADIR_MUST_CHECK bool nadir_estimate_covariance(nadir_solver *solver, nadir_resu
 
 enum { NADIR_MOST_COVARIANCE = 2000 }; /* Parameters. */
 
-/* Until interior_point is linked. */
-#pragma weak nadir_interior_point_create
-#pragma weak nadir_constrained_verdict_create
-#pragma weak nadir_constrained_verdict_judge
-
 #endif

@@ -1,0 +1,257 @@
+#include "interior_point/barrier.h"
+
+#include <math.h>
+
+#include "linalg/vector.h"
+#include "tune.h"
+
+static nadir_barrier_step create_step(const nadir_barrier *barrier, nadir_arena *arena) {
+    return (nadir_barrier_step){.v = NADIR_TAKE(arena, double, barrier->program->total),
+                                .y = NADIR_TAKE(arena, double, barrier->program->rows),
+                                .gaps = NADIR_TAKE(arena, double, barrier->sides),
+                                .duals = NADIR_TAKE(arena, double, barrier->sides)};
+}
+
+static size_t count_sides(size_t count, const double *lower, const double *upper) {
+    size_t sides = 0;
+    for (size_t k = 0; k < count; k++) {
+        sides += lower[k] < upper[k] ? (size_t)(lower[k] > -INFINITY) + (size_t)(upper[k] < INFINITY) : 0;
+    }
+    return sides;
+}
+
+bool nadir_barrier_create(nadir_barrier *barrier, nadir_program *program) {
+    nadir_arena *arena = program->run->arena;
+    const nadir_facts *facts = program->run->facts;
+    size_t sides = count_sides(program->size, facts->lower, facts->upper) +
+                   count_sides(program->rows, facts->row_lower, facts->row_upper);
+    *barrier = (nadir_barrier){.program = program,
+                               .sides = sides,
+                               .entries = NADIR_TAKE(arena, nadir_index, sides),
+                               .now = nadir_sample_create(program),
+                               .trial = nadir_sample_create(program),
+                               .weights = NADIR_TAKE(arena, double, program->total),
+                               .right = NADIR_TAKE(arena, double, program->total)};
+    double **vectors[] = {&barrier->signs, &barrier->bounds,       &barrier->gaps,    &barrier->trial_gaps,
+                          &barrier->duals, &barrier->inverse_gaps, &barrier->targets, &barrier->lone};
+    for (size_t k = 0; k < sizeof vectors / sizeof *vectors; k++) {
+        *vectors[k] = NADIR_TAKE(arena, double, sides);
+    }
+    barrier->step = create_step(barrier, arena);
+    barrier->spare = create_step(barrier, arena);
+    return !arena->failed;
+}
+
+static void push_inside(nadir_barrier *barrier, size_t first, size_t end, double distance, double relative,
+                        double share) {
+    const nadir_program *program = barrier->program;
+    for (size_t k = first; k < end; k++) {
+        double lower = program->lower[k], upper = program->upper[k], room = share * (upper - lower);
+        if (lower > -INFINITY) {
+            lower += nadir_min(nadir_max(distance, relative * fabs(lower)), room);
+        }
+        if (upper < INFINITY) {
+            upper -= nadir_min(nadir_max(distance, relative * fabs(upper)), room);
+        }
+        barrier->now.v[k] = nadir_clamp(barrier->now.v[k], lower, upper);
+    }
+}
+
+static void list_sides(nadir_barrier *barrier) {
+    const nadir_program *program = barrier->program;
+    size_t side = 0;
+    for (size_t k = 0; k < program->total; k++) {
+        double room = program->upper[k] - program->lower[k];
+        for (int sign = 1; room > 0 && sign >= -1; sign -= 2) {
+            double bound = sign > 0 ? program->lower[k] : program->upper[k];
+            if (isfinite(bound)) {
+                double gap = sign * (barrier->now.v[k] - bound);
+                barrier->entries[side] = (nadir_index)k;
+                barrier->signs[side] = sign;
+                barrier->lone[side] = room == INFINITY;
+                barrier->bounds[side] = bound;
+                barrier->gaps[side++] = gap > 0 ? gap : nadir_min(room / 2, 1e-16 * (1 + fabs(bound)));
+            }
+        }
+    }
+    barrier->sides = side;
+}
+
+bool nadir_barrier_enter(nadir_barrier *barrier, double distance, double relative, double share, bool follow) {
+    nadir_program *program = barrier->program;
+    nadir_sample *now = &barrier->now;
+    push_inside(barrier, 0, program->size, distance, relative, share);
+    if (!nadir_sample_evaluate(program, now) || !nadir_sample_linearise(program, now)) {
+        return false;
+    }
+    if (follow) {
+        nadir_copy(program->rows, now->rows, now->v + program->size);
+    }
+    push_inside(barrier, program->size, program->total, distance, relative, share);
+    nadir_combine(program->rows, now->rows, -1, now->v + program->size, now->primal);
+    list_sides(barrier);
+    barrier->moved_primal = barrier->moved_dual = barrier->pull = 0;
+    return true;
+}
+
+void nadir_barrier_measure(nadir_barrier *barrier, double objective) {
+    const nadir_program *program = barrier->program;
+    nadir_sample *now = &barrier->now;
+    nadir_sample_balance(program, now, objective);
+    const double *lower = program->lower, *upper = program->upper, *dual = now->dual;
+    double *z = now->z;
+    for (size_t k = 0; k < program->total; k++) {
+        z[k] = lower[k] == upper[k] ? -dual[k] : 0;
+    }
+    for (size_t side = 0; side < barrier->sides; side++) {
+        z[barrier->entries[side]] -= barrier->signs[side] * barrier->duals[side];
+    }
+    nadir_combine(program->total, dual, 1, z, barrier->right);
+    barrier->dual_error = nadir_max_norm(program->total, barrier->right);
+    barrier->primal_error = nadir_max_norm(program->rows, now->primal);
+    barrier->complementarity = nadir_dot(barrier->sides, barrier->gaps, barrier->duals);
+    barrier->primal_size = nadir_max_norm(program->total, now->v);
+    barrier->dual_size = nadir_max(nadir_max_norm(program->size, now->gradient), nadir_max_norm(program->rows, now->y));
+}
+
+double nadir_barrier_ratio(const nadir_barrier *barrier) {
+    return pow((barrier->dual_size + TUNE(bfloor, 1e-3)) / (barrier->primal_size + TUNE(bfloor, 1e-3)),
+               TUNE(bpow, 0.5));
+}
+
+void nadir_barrier_weigh(nadir_barrier *barrier) {
+    const double *lower = barrier->program->lower, *upper = barrier->program->upper;
+    double *weights = barrier->weights;
+    for (size_t k = 0; k < barrier->program->total; k++) {
+        weights[k] = lower[k] == upper[k] ? NADIR_HELD : 0;
+    }
+    for (size_t side = 0; side < barrier->sides; side++) {
+        double inverse = barrier->inverse_gaps[side] = 1 / barrier->gaps[side];
+        weights[barrier->entries[side]] += barrier->duals[side] * inverse;
+    }
+}
+
+void nadir_barrier_solve(nadir_barrier *barrier, const double *residual, double accuracy, nadir_barrier_step *step) {
+    nadir_program *program = barrier->program;
+    const double *signs = barrier->signs, *duals = barrier->duals, *targets = barrier->targets;
+    const double *inverse_gaps = barrier->inverse_gaps;
+    const nadir_index *entries = barrier->entries;
+    nadir_scale(program->total, barrier->kept - 1, barrier->now.dual, barrier->right);
+    if (barrier->kept > 0) {
+        nadir_add_scaled(program->total, barrier->kept, barrier->now.z, barrier->right);
+        nadir_scale(program->rows, 1 - barrier->kept, residual, step->y);
+        residual = step->y;
+    }
+    for (size_t side = 0; side < barrier->sides; side++) {
+        barrier->right[entries[side]] +=
+            signs[side] * (targets[side] * inverse_gaps[side] - barrier->pull * barrier->lone[side]);
+    }
+    nadir_kkt_solve(&program->kkt, barrier->right, residual, accuracy, step->v, step->y);
+    double primal_rate = 0, dual_rate = 0, *gap_moves = step->gaps, *dual_moves = step->duals;
+    const double *moves = step->v;
+#pragma omp simd reduction(max : primal_rate, dual_rate)
+    for (size_t side = 0; side < barrier->sides; side++) {
+        double gap_move = signs[side] * moves[entries[side]];
+        double dual_move = (targets[side] - duals[side] * gap_move) * inverse_gaps[side] - duals[side];
+        primal_rate = nadir_max(-gap_move * inverse_gaps[side], primal_rate);
+        dual_rate = nadir_max(-dual_move / duals[side], dual_rate);
+        gap_moves[side] = gap_move;
+        dual_moves[side] = dual_move;
+    }
+    step->primal_reach = 1 / fabs(primal_rate);
+    step->dual_reach = 1 / fabs(dual_rate);
+}
+
+/* A slack with one bound joins its row where that brings it no nearer the bound (Nocedal and Wright, section 19.3), so
+ * that the curvature of a row which is met does not count as violation. */
+static void reset_slacks(nadir_barrier *barrier) {
+    const double least_gap = 1e-10; /* Below it, the row's rounding would decide. */
+    nadir_sample *trial = &barrier->trial;
+    size_t size = barrier->program->size;
+    for (size_t side = barrier->sides; side-- > 0 && (size_t)barrier->entries[side] >= size;) {
+        size_t k = (size_t)barrier->entries[side];
+        double gap = barrier->signs[side] * (trial->rows[k - size] - barrier->bounds[side]);
+        if (barrier->lone[side] != 0 && gap > nadir_max(TUNE(rshare, 1) * barrier->trial_gaps[side], least_gap)) {
+            barrier->trial_gaps[side] = gap;
+            trial->v[k] = trial->rows[k - size];
+            trial->primal[k - size] = 0;
+        }
+    }
+}
+
+bool nadir_barrier_try(nadir_barrier *barrier, const nadir_barrier_step *step, double length) {
+    nadir_program *program = barrier->program;
+    double *v = barrier->trial.v, *gaps = barrier->trial_gaps;
+    nadir_combine(program->total, barrier->now.v, length, step->v, v);
+    nadir_combine(barrier->sides, barrier->gaps, length, step->gaps, gaps);
+    for (size_t side = 0; side < barrier->sides; side++) { /* Of v and the gap, the finer one sets the other. */
+        nadir_index k = barrier->entries[side];
+        double bound = barrier->bounds[side], sign = barrier->signs[side], distance = sign * (v[k] - bound);
+        if (distance > 0x1p-20 * fabs(bound)) {
+            gaps[side] = distance;
+        } else {
+            v[k] = nadir_clamp(bound + sign * gaps[side], program->lower[k], program->upper[k]);
+        }
+    }
+    if (!nadir_sample_evaluate(program, &barrier->trial)) {
+        return false;
+    }
+    if (!program->linear_rows && TUNE(reset, 1)) {
+        reset_slacks(barrier);
+    }
+    return true;
+}
+
+bool nadir_barrier_accept(nadir_barrier *barrier, double primal_length, double multiplier_length, double dual_length) {
+    nadir_program *program = barrier->program;
+    if (!nadir_sample_linearise(program, &barrier->trial)) {
+        nadir_sample_linearise(program, &barrier->now);
+        return false;
+    }
+    nadir_combine(program->rows, barrier->now.y, multiplier_length, barrier->step.y, barrier->trial.y);
+    nadir_add_scaled(barrier->sides, dual_length, barrier->step.duals, barrier->duals);
+    nadir_sample_swap(&barrier->now, &barrier->trial);
+    double *gaps = barrier->gaps;
+    barrier->gaps = barrier->trial_gaps;
+    barrier->trial_gaps = gaps;
+    barrier->moved_primal = primal_length;
+    barrier->moved_dual = dual_length;
+    return true;
+}
+
+void nadir_barrier_swap_steps(nadir_barrier *barrier) {
+    nadir_barrier_step held = barrier->step;
+    barrier->step = barrier->spare;
+    barrier->spare = held;
+}
+
+void nadir_barrier_aim(nadir_barrier *barrier, double mu) {
+    nadir_fill(barrier->sides, mu, barrier->targets);
+    barrier->pull = mu * barrier->damping;
+}
+
+/* One logarithm serves as many gaps as their product has range for. */
+double nadir_barrier_term(const nadir_barrier *barrier, const double *gaps, double mu) {
+    double sum = 0, product = 1;
+    for (size_t side = 0; side < barrier->sides; side++) {
+        product *= gaps[side];
+        if (product < 1e-100 || product > 1e100) {
+            sum += log(product);
+            product = 1;
+        }
+    }
+    return mu * (barrier->damping * nadir_dot(barrier->sides, barrier->lone, gaps) - sum - log(product));
+}
+
+double nadir_barrier_slope(const nadir_barrier *barrier, double mu) {
+    const double *moves = barrier->step.gaps;
+    return mu * (barrier->damping * nadir_dot(barrier->sides, moves, barrier->lone) -
+                 nadir_dot(barrier->sides, moves, barrier->inverse_gaps));
+}
+
+void nadir_barrier_centre_duals(nadir_barrier *barrier, double mu, double spread) {
+    for (size_t side = 0; side < barrier->sides; side++) {
+        double central = mu / barrier->gaps[side];
+        barrier->duals[side] = nadir_clamp(barrier->duals[side], central / spread, central * spread);
+    }
+}

@@ -1,0 +1,193 @@
+#include "interior_point/kkt.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "linalg/vector.h"
+#include "tune.h"
+
+enum { MAX_REFINEMENTS = 8 };
+
+static void join_patterns(nadir_kkt *kkt, const nadir_sparse *hessian, const nadir_sparse *jacobian) {
+    nadir_sparse *matrix = &kkt->matrix;
+    memcpy(matrix->starts, hessian->starts, (kkt->size + 1) * sizeof(nadir_index));
+    memcpy(matrix->indices, hessian->indices, nadir_sparse_count(hessian) * sizeof(nadir_index));
+    nadir_index end = hessian->starts[kkt->size];
+    for (size_t row = 0; row < kkt->rows; row++) {
+        for (nadir_index k = jacobian->starts[row]; k < jacobian->starts[row + 1]; k++) {
+            matrix->indices[end++] = jacobian->indices[k];
+        }
+        matrix->values[end] = 0;
+        matrix->indices[end++] = (nadir_index)(kkt->size + row);
+        matrix->starts[kkt->size + row + 1] = end;
+    }
+    kkt->hessian = kkt->jacobian = *matrix;
+    kkt->hessian.rows = kkt->hessian.columns = kkt->size;
+    kkt->jacobian.rows = kkt->rows;
+    kkt->jacobian.starts += kkt->size;
+}
+
+bool nadir_kkt_create(nadir_kkt *kkt, const nadir_sparse *hessian, const nadir_sparse *jacobian, nadir_arena *arena) {
+    size_t total = hessian->rows + jacobian->rows;
+    size_t count = nadir_sparse_count(hessian) + nadir_sparse_count(jacobian) + jacobian->rows;
+    *kkt = (nadir_kkt){.size = hessian->rows,
+                       .rows = jacobian->rows,
+                       .total = total,
+                       .matrix = {.rows = total,
+                                  .columns = total,
+                                  .starts = NADIR_TAKE(arena, nadir_index, total + 1),
+                                  .indices = NADIR_TAKE(arena, nadir_index, count <= INT32_MAX ? count : SIZE_MAX),
+                                  .values = NADIR_TAKE(arena, double, count)},
+                       .compliance = NADIR_TAKE(arena, double, jacobian->rows),
+                       .corrections = NADIR_TAKE(arena, double, MAX_REFINEMENTS *total),
+                       .images = NADIR_TAKE(arena, double, MAX_REFINEMENTS *total)};
+    double **vectors[] = {&kkt->held,   &kkt->diagonal, &kkt->regularised, &kkt->floors,
+                          &kkt->metric, &kkt->right,    &kkt->solution,    &kkt->residual};
+    for (size_t k = 0; k < sizeof vectors / sizeof *vectors; k++) {
+        *vectors[k] = NADIR_TAKE(arena, double, total);
+    }
+    if (arena->failed) {
+        return false;
+    }
+    join_patterns(kkt, hessian, jacobian);
+    kkt->ldl = nadir_ldl_analyse(&kkt->matrix, arena);
+    return kkt->ldl && nadir_ldl_allocate(kkt->ldl, arena);
+}
+
+static void set_diagonal(nadir_kkt *kkt, const nadir_kkt_terms *terms) {
+    const double kept = TUNE(kept, 1e-7); /* The share of the regularisation that stays, so that a solution exists. */
+    double primal = terms->regularisation * terms->balance * TUNE(rho, 1),
+           dual = terms->regularisation / terms->balance * TUNE(delta, 1);
+    for (size_t j = 0; j < kkt->size; j++) {
+        double weight = terms->weights[j] + terms->shift;
+        kkt->held[j] = terms->weights[j] < NADIR_HELD;
+        double share = terms->point ? 1 / (1 + 1e-4 * terms->point[j] * terms->point[j]) : 1;
+        kkt->diagonal[j] = weight + kept * share * primal;
+        kkt->regularised[j] = weight + share * primal;
+        kkt->floors[j] = 0.5 * share * primal;
+        kkt->metric[j] = 1 / (fabs(weight) + share * terms->balance);
+    }
+    double typical = 1 / terms->balance;
+    for (size_t i = 0, k = kkt->size; i < kkt->rows; i++, k++) {
+        kkt->held[k] = terms->weights[k] < NADIR_HELD;
+        kkt->compliance[i] = kkt->held[k] / nadir_max(terms->weights[k], 1 / NADIR_HELD);
+        double weight = kkt->compliance[i] + terms->give;
+        kkt->diagonal[k] = -weight - kept * dual;
+        kkt->regularised[k] = -weight - dual;
+        kkt->floors[k] = 0.5 * dual;
+        kkt->metric[k] = 1 / (weight + typical);
+    }
+}
+
+nadir_outcome nadir_kkt_factor(nadir_kkt *kkt, const nadir_kkt_terms *terms) {
+    set_diagonal(kkt, terms);
+    kkt->convex = terms->convex;
+    nadir_ldl_pivoting pivoting = {.positive = kkt->size, .floors = kkt->floors, .force_signs = terms->convex};
+    nadir_ldl_inertia inertia;
+    nadir_outcome outcome =
+        nadir_ldl_factor_indefinite(kkt->ldl, kkt->matrix.values, kkt->regularised, &pivoting, &inertia);
+    COUNT(factors);
+    TRACE(2, "   factor shift %.1e reg %.1e negative %zu/%zu replaced %zu\n", terms->shift, terms->regularisation,
+          inertia.negative, kkt->rows, inertia.replaced);
+    return outcome == NADIR_DONE && inertia.negative != kkt->rows ? NADIR_BREAKDOWN : outcome;
+}
+
+nadir_outcome nadir_kkt_factor_shifted(nadir_kkt *kkt, nadir_kkt_terms *terms) {
+    const double first_shift = 1e-4, least_shift = 1e-20, greatest_shift = 1e40;
+    nadir_outcome outcome = nadir_kkt_factor(kkt, terms);
+    if (outcome != NADIR_BREAKDOWN) {
+        return outcome;
+    }
+    double growth = kkt->last_shift > 0 ? 8 : 100;
+    double shift = kkt->last_shift > 0 ? nadir_max(least_shift, kkt->last_shift / 3) : first_shift;
+    terms->shift = nadir_max(shift, 2 * terms->shift);
+    while ((outcome = nadir_kkt_factor(kkt, terms)) == NADIR_BREAKDOWN && terms->shift < greatest_shift) {
+        terms->shift *= growth;
+    }
+    kkt->last_shift = outcome == NADIR_DONE ? terms->shift : 0;
+    return outcome;
+}
+
+static void multiply(const nadir_kkt *kkt, const double *x, double *product) {
+    nadir_sparse_multiply_symmetric(&kkt->matrix, x, product);
+    const double *diagonal = kkt->diagonal;
+#pragma omp simd
+    for (size_t k = 0; k < kkt->total; k++) {
+        product[k] += diagonal[k] * x[k];
+    }
+}
+
+static double inner(const nadir_kkt *kkt, const double *a, const double *b) {
+    const double *metric = kkt->metric;
+    double sum = 0;
+#pragma omp simd reduction(+ : sum)
+    for (size_t k = 0; k < kkt->total; k++) {
+        sum += a[k] * metric[k] * b[k];
+    }
+    return sum;
+}
+
+/* A residual comes of the regularisation or else of rounding, which more of it would curb. */
+static double advise(const nadir_kkt *kkt, double squared_residual) {
+    double *bias = kkt->images;
+    nadir_combine(kkt->total, kkt->regularised, -1, kkt->diagonal, bias);
+    nadir_multiply_entries(kkt->total, bias, kkt->solution, bias);
+    return inner(kkt, bias, bias) > squared_residual / 2 ? 1 / TUNE(down, 10) : TUNE(up, 10);
+}
+
+/* Generalised conjugate residuals (Eisenstat, Elman and Schultz 1983), preconditioned by the factor. Unlike plain
+ * refinement it converges even where the regularisation outweighs a few eigenvalues. */
+static void refine(nadir_kkt *kkt, double accuracy) {
+    size_t total = kkt->total;
+    double norms[MAX_REFINEMENTS], whole = inner(kkt, kkt->right, kkt->right);
+    multiply(kkt, kkt->solution, kkt->residual);
+    nadir_combine(total, kkt->right, -1, kkt->residual, kkt->residual);
+    double left = inner(kkt, kkt->residual, kkt->residual), before = INFINITY, earlier = INFINITY;
+    double first = left;
+    kkt->advice = left <= accuracy * accuracy * whole ? 1 : advise(kkt, left);
+    size_t k = 0;
+    for (; k < TUNE(refinements, MAX_REFINEMENTS) && left > accuracy * accuracy * whole &&
+           left < TUNE(gain, 0.25) * earlier;
+         k++) {
+        double *correction = kkt->corrections + k * total, *image = kkt->images + k * total;
+        nadir_ldl_solve(kkt->ldl, kkt->residual, correction);
+        COUNT(solves);
+        multiply(kkt, correction, image);
+        for (size_t old = 0; old < k; old++) {
+            double overlap = inner(kkt, image, kkt->images + old * total) / norms[old];
+            nadir_add_scaled(total, -overlap, kkt->images + old * total, image);
+            nadir_add_scaled(total, -overlap, kkt->corrections + old * total, correction);
+        }
+        norms[k] = inner(kkt, image, image);
+        double length = inner(kkt, kkt->residual, image) / norms[k];
+        if (!isfinite(length)) {
+            break;
+        }
+        nadir_add_scaled(total, length, correction, kkt->solution);
+        nadir_add_scaled(total, -length, image, kkt->residual);
+        earlier = before;
+        before = left;
+        left = inner(kkt, kkt->residual, kkt->residual);
+    }
+    kkt->error = whole > 0 ? sqrt(left / whole) : 0;
+    TRACE(2, "   refine %zu: %.1e -> %.1e\n", k, sqrt(first / whole), kkt->error);
+}
+
+void nadir_kkt_solve(nadir_kkt *kkt, const double *right, const double *residual, double accuracy, double *move,
+                     double *change) {
+    size_t size = kkt->size;
+    nadir_multiply_entries(size, kkt->held, right, kkt->right);
+    nadir_multiply_entries(kkt->rows, kkt->compliance, right + size, kkt->right + size);
+    if (residual) {
+        nadir_add_scaled(kkt->rows, -1, residual, kkt->right + size);
+    }
+    nadir_ldl_solve(kkt->ldl, kkt->right, kkt->solution);
+    COUNT(solves);
+    if (accuracy < 1) {
+        refine(kkt, accuracy);
+    }
+    nadir_multiply_entries(size, kkt->held, kkt->solution, move);
+    nadir_copy(kkt->rows, kkt->solution + size, change);
+    nadir_combine(kkt->rows, right + size, 1, change, move + size);
+    nadir_multiply_entries(kkt->rows, kkt->compliance, move + size, move + size);
+}

@@ -1,0 +1,17 @@
+/* From a point near a solution to the solution itself: guess which bounds are active, hold those entries exactly there,
+ * drop the other bounds, and apply Newton's method (Mehrotra and Ye, finite termination, 1993). A wrong guess is
+ * revised as in the primal-dual active-set method (Hintermueller, Ito and Kunisch 2002). */
+#ifndef NADIR_INTERIOR_POINT_POLISH_H
+#define NADIR_INTERIOR_POINT_POLISH_H
+
+#include "interior_point/barrier.h"
+
+/* Leaves the result in the barrier's `trial`, and its relative residual in `error`. NADIR_BREAKDOWN if the guess led to
+ * no solution. Of the rest of the barrier, only scratch changes. */
+nadir_outcome nadir_polish(nadir_barrier *barrier, double *error);
+
+/* The least that can be done where that fails: variables that are pressed to within rounding of a bound go onto it.
+ * False if something is not finite there. */
+bool nadir_snap(nadir_program *program, const nadir_sample *from, nadir_sample *to);
+
+#endif

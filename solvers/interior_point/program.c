@@ -1,0 +1,167 @@
+#include "interior_point/program.h"
+
+#include <math.h>
+
+#include "linalg/vector.h"
+#include "verdict/verdict.h"
+
+nadir_program *nadir_program_create(nadir_run *run) {
+    const nadir_facts *facts = run->facts;
+    unsigned needs = NADIR_NEED_JACOBIAN | NADIR_NEED_SPARSE_HESSIAN;
+    nadir_program *program = NADIR_TAKE(run->arena, nadir_program, 1);
+    if (!program || !nadir_model_prepare(run->model, needs, run->error)) {
+        return NULL;
+    }
+    size_t total = run->size + run->rows;
+    *program = (nadir_program){.run = run,
+                               .size = run->size,
+                               .rows = run->rows,
+                               .total = total,
+                               .linear_rows = facts->row_degree <= 1,
+                               .quadratic = facts->row_degree <= 1 && facts->degree <= 2,
+                               .convex = facts->convex_rows && nadir_objective_is_convex(run),
+                               .units = NADIR_TAKE(run->arena, double, total),
+                               .inverse_units = NADIR_TAKE(run->arena, double, total),
+                               .lower = NADIR_TAKE(run->arena, double, total),
+                               .upper = NADIR_TAKE(run->arena, double, total),
+                               .x = NADIR_TAKE(run->arena, double, run->size),
+                               .weights = NADIR_TAKE(run->arena, double, run->rows)};
+    const nadir_sparse *jacobian = nadir_model_jacobian(run->model, facts->start);
+    const nadir_sparse *hessian = nadir_model_hessian_sparse(run->model);
+    return nadir_kkt_create(&program->kkt, hessian, jacobian, run->arena) ? program : NULL;
+}
+
+static const double *model_point(nadir_program *program, const nadir_sample *sample) {
+    nadir_multiply_entries(program->size, program->units, sample->v, program->x);
+    return program->x;
+}
+
+/* Copies the model's matrix into a block of the system, scaling row i by factor * row_scales[i]. */
+static bool load(const nadir_program *program, const nadir_sparse *from, double factor, const double *row_scales,
+                 nadir_sparse *to) {
+    for (size_t row = 0; row < from->rows; row++) {
+        double scale = factor * row_scales[row], *values = to->values + (to->starts[row] - from->starts[row]);
+        for (nadir_index k = from->starts[row]; k < from->starts[row + 1]; k++) {
+            values[k] = scale * from->values[k] * program->units[from->indices[k]];
+        }
+    }
+    return nadir_all_finite((size_t)(to->starts[to->rows] - to->starts[0]), to->values + to->starts[0]);
+}
+
+void nadir_program_load_hessian(nadir_program *program, const nadir_sample *sample, double objective) {
+    if (program->quadratic && program->hessian_weight == objective) {
+        return;
+    }
+    for (size_t i = 0; i < program->rows; i++) {
+        program->weights[i] = sample->y[i] * program->objective_unit * program->inverse_units[program->size + i];
+    }
+    nadir_weights weights = {.objective = objective, .rows = program->weights};
+    nadir_run_hessian(program->run, model_point(program, sample), &weights, NADIR_EXACT_HESSIAN);
+    const nadir_sparse *hessian = nadir_model_hessian_sparse(program->run->model);
+    if (!load(program, hessian, 1 / program->objective_unit, program->units, &program->kkt.hessian)) {
+        double *values = program->kkt.hessian.values;
+        for (size_t k = 0; k < nadir_sparse_count(hessian); k++) {
+            values[k] = isfinite(values[k]) ? values[k] : 0;
+        }
+    }
+    program->hessian_weight = objective;
+}
+
+bool nadir_sample_linearise(nadir_program *program, const nadir_sample *sample) {
+    if (!program->linear_rows || !program->has_jacobian) {
+        const nadir_sparse *jacobian = nadir_model_jacobian(program->run->model, model_point(program, sample));
+        program->has_jacobian =
+            load(program, jacobian, 1, program->inverse_units + program->size, &program->kkt.jacobian);
+    }
+    return program->has_jacobian;
+}
+
+/* The arrays lie side by side, from `v` on. */
+static size_t sample_length(const nadir_program *program) {
+    return 4 * program->total + 2 * program->rows;
+}
+
+nadir_sample nadir_sample_create(const nadir_program *program) {
+    nadir_sample sample = {.v = NADIR_ZEROED(program->run->arena, double, sample_length(program))};
+    if (sample.v) {
+        sample.z = sample.v + program->total;
+        sample.dual = sample.z + program->total;
+        sample.gradient = sample.dual + program->total;
+        sample.rows = sample.gradient + program->size;
+        sample.y = sample.rows + program->rows;
+        sample.primal = sample.y + program->rows;
+    }
+    return sample;
+}
+
+void nadir_sample_copy(const nadir_program *program, const nadir_sample *from, nadir_sample *to) {
+    nadir_copy(sample_length(program), from->v, to->v);
+    to->value = from->value;
+}
+
+void nadir_sample_swap(nadir_sample *a, nadir_sample *b) {
+    nadir_sample held = *a;
+    *a = *b;
+    *b = held;
+}
+
+static void scale_values(const nadir_program *program, const nadir_iterate *point, nadir_sample *sample) {
+    sample->value = point->value / program->objective_unit;
+    nadir_multiply_entries(program->size, program->units, point->gradient, sample->gradient);
+    nadir_scale(program->size, 1 / program->objective_unit, sample->gradient, sample->gradient);
+    nadir_multiply_entries(program->rows, program->inverse_units + program->size, point->rows, sample->rows);
+}
+
+bool nadir_sample_evaluate(nadir_program *program, nadir_sample *sample) {
+    nadir_iterate point = {.x = program->x, .gradient = sample->gradient, .rows = sample->rows};
+    nadir_model_rows(program->run->model, model_point(program, sample), point.rows);
+    if (!nadir_all_finite(program->rows, point.rows) || !nadir_iterate_evaluate(program->run, &point)) {
+        return false;
+    }
+    scale_values(program, &point, sample);
+    for (size_t i = 0, k = program->size; i < program->rows; i++, k++) {
+        sample->v[k] = nadir_program_is_free(program, k) ? sample->rows[i] : sample->v[k];
+        sample->primal[i] = sample->rows[i] - sample->v[k];
+    }
+    return true;
+}
+
+void nadir_sample_balance(const nadir_program *program, nadir_sample *sample, double objective) {
+    nadir_scale(program->size, objective, sample->gradient, sample->dual);
+    nadir_scale(program->rows, -1, sample->y, sample->dual + program->size);
+    nadir_sparse_add_transposed(&program->kkt.jacobian, sample->y, sample->dual);
+}
+
+void nadir_sample_read(const nadir_program *program, const nadir_iterate *point, nadir_sample *sample) {
+    scale_values(program, point, sample);
+    for (size_t j = 0; j < program->size; j++) {
+        sample->v[j] = point->x[j] * program->inverse_units[j];
+        sample->z[j] = point->bound_multipliers[j] * program->units[j] / program->objective_unit;
+    }
+    for (size_t i = 0, k = program->size; i < program->rows; i++, k++) {
+        sample->v[k] = nadir_clamp(sample->rows[i], program->lower[k], program->upper[k]);
+        sample->z[k] = sample->y[i] = point->multipliers[i] * program->units[k] / program->objective_unit;
+        sample->primal[i] = sample->rows[i] - sample->v[k];
+    }
+}
+
+void nadir_sample_publish(const nadir_program *program, const nadir_sample *sample, nadir_iterate *point) {
+    const double *units = program->units, *inverse_units = program->inverse_units;
+    double objective_unit = program->objective_unit;
+    point->value = sample->value * objective_unit;
+#pragma omp simd
+    for (size_t j = 0; j < program->size; j++) {
+        double slope_unit = objective_unit * inverse_units[j];
+        point->x[j] = sample->v[j] * units[j];
+        point->gradient[j] = sample->gradient[j] * slope_unit;
+        point->lagrangian_gradient[j] = sample->dual[j] * slope_unit;
+        point->bound_multipliers[j] = sample->z[j] * slope_unit;
+    }
+    units += program->size;
+    inverse_units += program->size;
+#pragma omp simd
+    for (size_t i = 0; i < program->rows; i++) {
+        point->rows[i] = sample->rows[i] * units[i];
+        point->multipliers[i] = sample->y[i] * objective_unit * inverse_units[i];
+    }
+}

@@ -1,0 +1,79 @@
+/* The problem as the interior-point method and its verdict see it: in units that make its numbers moderate, and with a
+ * slack for each row, so that every inequality is a bound on an entry of v = (x, s):
+ *
+ *     minimise f(x)   subject to   c(x) - s = 0,   lower <= v <= upper.
+ *
+ * Units are powers of two, so scaling rounds nothing. */
+#ifndef NADIR_INTERIOR_POINT_PROGRAM_H
+#define NADIR_INTERIOR_POINT_PROGRAM_H
+
+#include <math.h>
+
+#include "interior_point/kkt.h"
+#include "solve/run.h"
+
+/* A point with multipliers, for the Lagrangian f + y'(c - s) + z'v. */
+typedef struct {
+    double *v, *y, *z;
+    double value;
+    double *gradient, *rows;
+    double *primal; /* c - s */
+    double *dual;   /* The Lagrangian's gradient in v, without z. */
+} nadir_sample;
+
+typedef struct nadir_program {
+    nadir_run *run;
+    size_t size, rows, total;
+    bool linear_rows;
+    bool quadratic; /* The rows are linear and the Hessian is constant. */
+    bool convex;    /* Proved. */
+
+    double *units, *inverse_units; /* Of v: the model's number is the unit times ours. */
+    double objective_unit;
+    double *lower, *upper;
+
+    nadir_kkt kkt;
+    bool has_jacobian;
+    double hessian_weight; /* Of f in the Hessian that `kkt` holds; NaN if it holds none. */
+    double *x, *weights;   /* Scratch, in the model's units. */
+
+    double escape_gain; /* Set by the verdict at a saddle: how much lower the point is from which the method resumes. */
+} nadir_program;
+
+/* NULL if the run's arena has failed, or with its error filled. */
+nadir_program *nadir_program_create(nadir_run *run);
+
+/* Chooses the units from the derivatives at `point`. False if the arena has failed. */
+NADIR_MUST_CHECK bool nadir_program_scale(nadir_program *program, const nadir_iterate *point);
+
+static inline bool nadir_program_is_fixed(const nadir_program *program, size_t entry) {
+    return program->lower[entry] == program->upper[entry];
+}
+
+static inline bool nadir_program_is_free(const nadir_program *program, size_t entry) {
+    return program->lower[entry] == -INFINITY && program->upper[entry] == INFINITY;
+}
+
+/* Puts the Hessian of objective * f + y'c at the sample into the system. An entry that is not finite, as that of
+ * x^1.5 at 0, counts as 0. */
+void nadir_program_load_hessian(nadir_program *program, const nadir_sample *sample, double objective);
+
+nadir_sample nadir_sample_create(const nadir_program *program);
+void nadir_sample_copy(const nadir_program *program, const nadir_sample *from, nadir_sample *to);
+void nadir_sample_swap(nadir_sample *a, nadir_sample *b);
+
+/* Sets `value`, `gradient`, `rows` and `primal` from v, in which a row without bounds sets its own slack.
+ * False if any is not finite. */
+bool nadir_sample_evaluate(nadir_program *program, nadir_sample *sample);
+
+/* Puts the Jacobian at the sample into the system. False if it is not finite. */
+bool nadir_sample_linearise(nadir_program *program, const nadir_sample *sample);
+
+/* Sets `dual` for objective * f + y'(c - s), with the Jacobian that the system holds. */
+void nadir_sample_balance(const nadir_program *program, nadir_sample *sample, double objective);
+
+/* Between our units and the model's. Reading puts each slack as near its row as its bounds allow. */
+void nadir_sample_read(const nadir_program *program, const nadir_iterate *point, nadir_sample *sample);
+void nadir_sample_publish(const nadir_program *program, const nadir_sample *sample, nadir_iterate *point);
+
+#endif

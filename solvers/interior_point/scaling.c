@@ -1,0 +1,246 @@
+/* The choice of units. All of it is done in base-2 logarithms. */
+#include <math.h>
+#include <string.h>
+
+#include "interior_point/program.h"
+#include "linalg/vector.h"
+#include "tune.h"
+
+/* A weighted mean in the making. */
+typedef struct {
+    double sum, weight;
+} evidence;
+
+typedef struct {
+    nadir_program *program;
+    const nadir_sample *sample;      /* In the model's units, as the system's matrix is. */
+    double *logs;                    /* Of the units. */
+    double slope_log, curvature_log; /* Their means over the scaled objective. */
+    evidence *entries;               /* What the Jacobian's entries say of each unit, were all the others 1. */
+    double *needed; /* How large each entry of v has to be, or to move, as far as can be seen; 0 if unknown. */
+    double *sums;
+} scaling;
+
+/* Within 0.09, from the bits of the number. */
+static double rough_log(double value) {
+    int64_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    return (double)(bits & INT64_MAX) * 0x1p-52 - 1023;
+}
+
+static double power_of_two(double exponent) {
+    const double widest = 300;
+    uint64_t bits = (uint64_t)(nadir_clamp(exponent, -widest, widest) + 1023.5) << 52;
+    double power;
+    memcpy(&power, &bits, sizeof power);
+    return power;
+}
+
+/* Notes that `factor` times the unknown should be `offset` plus the logarithm of `value`. */
+static void note(evidence *about, double value, double offset, double factor, double weight) {
+    if (value != 0 && isfinite(value)) {
+        about->sum += weight * (rough_log(value) + offset) / factor;
+        about->weight += weight;
+    }
+}
+
+static double mean(evidence about, double otherwise) {
+    return about.weight > 0 ? about.sum / about.weight : otherwise;
+}
+
+static double curvature(const scaling *state, size_t j) {
+    const nadir_sparse *hessian = &state->program->kkt.hessian;
+    return hessian->values[hessian->starts[j + 1] - 1];
+}
+
+/* A variable needs its start, or what its bounds make of 0; a row, its violation there. If all of that is dust beside
+ * the room to the other bounds, that room is the better guide. */
+static void gather_needs(scaling *state) {
+    const double dust = 1e-12;
+    const nadir_program *program = state->program;
+    const double *v = state->sample->v;
+    double *rooms = state->sums;
+    nadir_copy(program->size, v, state->needed);
+    nadir_copy(program->rows, state->sample->primal, state->needed + program->size);
+    for (size_t k = 0; k < program->total; k++) {
+        double below = v[k] - program->lower[k], above = program->upper[k] - v[k];
+        rooms[k] = nadir_max(isfinite(below) ? below : 0, isfinite(above) ? above : 0);
+    }
+    if (nadir_max_norm(program->total, state->needed) < dust * nadir_min(1, nadir_max_norm(program->total, rooms))) {
+        nadir_copy(program->total, rooms, state->needed);
+    }
+}
+
+/* An entry that is tiny in both its row and its column is likely the dust of some rounding, and is set to 0. */
+static void gather_entries(scaling *state) {
+    const double dust = TUNE(dust, 1e-4);
+    const nadir_program *program = state->program;
+    const nadir_sparse *jacobian = &program->kkt.jacobian;
+    double *column_sizes = state->sums;
+    nadir_fill(program->total, 0, column_sizes);
+    for (nadir_index p = jacobian->starts[0]; p < jacobian->starts[program->rows]; p++) {
+        column_sizes[jacobian->indices[p]] = nadir_max(fabs(jacobian->values[p]), column_sizes[jacobian->indices[p]]);
+    }
+    for (size_t i = 0; i < program->rows; i++) {
+        nadir_index first = jacobian->starts[i], end = jacobian->starts[i + 1] - 1;
+        double row_size = nadir_max_norm((size_t)(end - first), jacobian->values + first);
+        for (nadir_index p = first; p < end; p++) {
+            double *entry = &jacobian->values[p];
+            *entry = fabs(*entry) >= dust * nadir_min(row_size, column_sizes[jacobian->indices[p]]) && isfinite(*entry)
+                         ? *entry
+                         : 0;
+            note(&state->entries[program->size + i], *entry, 0, 1, 1);
+            note(&state->entries[jacobian->indices[p]], *entry, 0, -1, 1);
+        }
+    }
+}
+
+/* Moves all units together, which the Jacobian does not feel, until the largest need is 1. Without any, the slopes are
+ * matched to the curvatures. Returns the move. */
+static double fit_level(scaling *state) {
+    const nadir_program *program = state->program;
+    double move = -INFINITY, steepest = -INFINITY, most_curved = -INFINITY;
+    for (size_t k = 0; k < program->total; k++) {
+        move = state->needed[k] != 0 ? nadir_max(rough_log(state->needed[k]) - state->logs[k], move) : move;
+    }
+    evidence slopes = {0}, curvatures = {0};
+    for (size_t j = 0; j < program->size; j++) {
+        steepest = nadir_max(rough_log(state->sample->gradient[j]) + state->logs[j], steepest);
+        most_curved = nadir_max(rough_log(curvature(state, j)) + 2 * state->logs[j], most_curved);
+    }
+    for (size_t j = 0; j < program->size; j++) {
+        if (rough_log(state->sample->gradient[j]) + state->logs[j] > steepest - TUNE(span, 30))
+            note(&slopes, state->sample->gradient[j], state->logs[j], 1, 1);
+        if (rough_log(curvature(state, j)) + 2 * state->logs[j] > most_curved - 2 * TUNE(span, 30))
+            note(&curvatures, curvature(state, j), 2 * state->logs[j], 1, 1);
+    }
+    if (move == -INFINITY) {
+        move = slopes.weight * curvatures.weight > 0 ? mean(slopes, 0) - mean(curvatures, 0) : 0;
+    }
+    for (size_t k = 0; k < program->total; k++) {
+        state->logs[k] += move;
+    }
+    state->slope_log = mean(slopes, -INFINITY) + move;
+    state->curvature_log = mean(curvatures, -INFINITY) + 2 * move;
+    return move;
+}
+
+/* One Gauss-Seidel sweep towards the least squares of the scaled numbers' logarithms (Curtis and Reid 1972). That fit,
+ * unlike equilibration, ends at the same scaled problem whatever units it came in. */
+static void sweep(scaling *state) {
+    const nadir_program *program = state->program;
+    const nadir_sparse *jacobian = &program->kkt.jacobian;
+    nadir_fill(program->size, 0, state->sums);
+    for (size_t i = 0, k = program->size; i < program->rows; i++, k++) {
+        evidence columns = state->entries[k];
+        for (nadir_index p = jacobian->starts[i]; p < jacobian->starts[i + 1] - 1; p++) {
+            columns.sum += jacobian->values[p] != 0 ? state->logs[jacobian->indices[p]] : 0;
+        }
+        double row_log = state->logs[k] = mean(columns, state->needed[k] != 0 ? rough_log(state->needed[k]) : 0);
+        for (nadir_index p = jacobian->starts[i]; p < jacobian->starts[i + 1] - 1; p++) {
+            state->sums[jacobian->indices[p]] += jacobian->values[p] != 0 ? row_log : 0;
+        }
+    }
+    double move = fit_level(state);
+    for (size_t j = 0; j < program->size; j++) {
+        evidence rows = state->entries[j], objective = {0};
+        rows.sum += state->sums[j] + move * rows.weight;
+        note(&objective, state->sample->gradient[j], -state->slope_log, -1, 1);
+        note(&objective, curvature(state, j), -state->curvature_log, -2, 4);
+        double pull = mean(objective, state->logs[j]), by_rows = mean(rows, pull);
+        state->logs[j] = by_rows + nadir_clamp(pull - by_rows, -TUNE(huber, 4), TUNE(huber, 4)) *
+                                       TUNE(objective, 0.01) / (TUNE(objective, 0.01) + rows.weight + 1e-9);
+    }
+}
+
+/* Nonlinear derivatives at one point can mislead. So a variable keeps the user's unit unless its start or its box
+ * agrees with them that the unit is far off. */
+static double cautious_log(const scaling *state, size_t j) {
+    const double far = TUNE(far, 7), absurd = 45;
+    const nadir_program *program = state->program;
+    double fitted = state->logs[j], start = state->sample->v[j], width = program->upper[j] - program->lower[j];
+    double own = start != 0 ? rough_log(start) : fabs(fitted) < absurd ? fitted : 0;
+    own = width > 0 ? nadir_min(own, rough_log(width)) : own;
+    double median = nadir_clamp(fitted, nadir_min(own, 0), nadir_max(own, 0));
+    return fabs(median) > far ? median : 0;
+}
+
+/* The unit in which `size` lies between `least` and `most`, nearest to 1. */
+static double unit_for(double size, double least, double most) {
+    return size > 0 && isfinite(size) ? power_of_two(rough_log(size / nadir_clamp(size, least, most))) : 1;
+}
+
+static void choose_units(const scaling *state) {
+    nadir_program *program = state->program;
+    const nadir_sparse *jacobian = &program->kkt.jacobian;
+    bool exact = program->quadratic && program->convex;
+    double typical = nadir_max(state->slope_log, state->curvature_log);
+    double *units = program->units, steepest = 0, most_curved = 0;
+    /* A nonlinear function's slope is held below 100, as by Waechter and Biegler (2006, section 3.8). */
+    double least = exact ? 1 : TUNE(least, 0.1), most = exact ? 1 : 100;
+    for (size_t j = 0; j < program->size; j++) {
+        units[j] = power_of_two(exact ? state->logs[j] : cautious_log(state, j));
+        if (!nadir_program_is_fixed(program, j)) {
+            steepest = nadir_max(fabs(state->sample->gradient[j]) * units[j], steepest);
+            most_curved = nadir_max(fabs(curvature(state, j)) * units[j] * units[j], most_curved);
+        }
+    }
+    program->objective_unit =
+        exact
+            ? power_of_two(isfinite(typical) ? typical : 0)
+            : unit_for(nadir_max(steepest, nadir_min(most_curved, nadir_max(least, 1e-6 * most_curved))), least, most);
+    for (size_t i = 0, k = program->size; i < program->rows; i++, k++) {
+        double size = 0;
+        for (nadir_index p = jacobian->starts[i]; p < jacobian->starts[i + 1] - 1; p++) {
+            size = nadir_max(fabs(jacobian->values[p]) * units[jacobian->indices[p]], size);
+        }
+        if (size == 0 || (!program->linear_rows && size < least)) { /* It may be flat only here. */
+            double row = state->sample->rows[i];
+            double distance = nadir_min(fabs(row - program->lower[k]), fabs(row - program->upper[k]));
+            size = size == 0 ? distance : nadir_max(size, nadir_min(least, distance));
+        }
+        units[k] = unit_for(size, least, most);
+    }
+}
+
+static void adopt_units(nadir_program *program) {
+    const nadir_facts *facts = program->run->facts;
+    for (size_t k = 0, size = program->size; k < program->total; k++) {
+        double inverse = program->inverse_units[k] = 1 / program->units[k];
+        program->lower[k] = inverse * (k < size ? facts->lower[k] : facts->row_lower[k - size]);
+        program->upper[k] = inverse * (k < size ? facts->upper[k] : facts->row_upper[k - size]);
+    }
+    program->has_jacobian = false;
+    program->hessian_weight = NAN;
+}
+
+bool nadir_program_scale(nadir_program *program, const nadir_iterate *point) {
+    const int sweeps = (int)TUNE(sweeps, 4);
+    nadir_arena *arena = program->run->arena, mark = *arena;
+    nadir_sample sample = nadir_sample_create(program);
+    scaling state = {.program = program,
+                     .sample = &sample,
+                     .logs = NADIR_ZEROED(arena, double, program->total),
+                     .entries = NADIR_ZEROED(arena, evidence, program->total),
+                     .needed = NADIR_TAKE(arena, double, program->total),
+                     .sums = NADIR_TAKE(arena, double, program->total)};
+    if (!arena->failed) {
+        program->objective_unit = 1;
+        nadir_fill(program->total, 1, program->units);
+        adopt_units(program);
+        nadir_sample_read(program, point, &sample);
+        nadir_fill(program->rows, 0, sample.y);
+        nadir_sample_linearise(program, &sample); /* What is not finite is passed over. */
+        nadir_program_load_hessian(program, &sample, 1);
+        gather_needs(&state);
+        gather_entries(&state);
+        for (int k = 0; k < sweeps; k++) {
+            sweep(&state);
+        }
+        fit_level(&state);
+        choose_units(&state);
+        adopt_units(program);
+    }
+    nadir_arena_rewind(arena, &mark);
+    return !arena->failed;
+}
