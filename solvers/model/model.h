@@ -80,7 +80,7 @@ typedef struct {
 } nadir_weights;
 
 /* First-order running error bounds (Higham, Accuracy and Stability of Numerical Algorithms, section 3.3), which count
- * the rounding of x itself. Being worst cases, they are typically 3 to 30 times the real error.
+ * the rounding of x itself and one rounding per term of a sum. They are typically several times the real error.
  * Returns the bound for f; writes those for the Lagrangian's gradient and, unless `rows` is NULL, for c.
  * Costs about five gradients. */
 double nadir_model_noise(nadir_model *model, const double *x, const nadir_weights *weights, double *gradient,
