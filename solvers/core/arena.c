@@ -1,8 +1,8 @@
 #include "core/arena.h"
 
-#include <stdalign.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 #include "core/budget.h"
 #include "core/error.h"
@@ -19,6 +19,15 @@ struct nadir_chunk {
     size_t bytes;
 };
 
+/* Faulting in a large array 4 KB at a time costs more than filling it. This is only advice, so failure is fine. */
+static void ask_for_huge_pages(char *memory, size_t bytes) {
+    const size_t huge_page = (size_t)2 << 20;
+    if (bytes >= 2 * huge_page) {
+        size_t skipped = -(uintptr_t)memory % huge_page;
+        madvise(memory + skipped, (bytes - skipped) / huge_page * huge_page, MADV_HUGEPAGE);
+    }
+}
+
 static char *add_chunk(nadir_arena *arena, size_t room) {
     size_t bytes = sizeof(nadir_chunk) + room;
     nadir_chunk *chunk = NULL;
@@ -33,6 +42,7 @@ static char *add_chunk(nadir_arena *arena, size_t room) {
         arena->refused = room;
         return NULL;
     }
+    ask_for_huge_pages((char *)chunk, bytes);
     *chunk = (nadir_chunk){.older = arena->chunks, .bytes = bytes};
     arena->chunks = chunk;
     return (char *)(chunk + 1);
@@ -49,17 +59,13 @@ void *nadir_arena_take(nadir_arena *arena, size_t count, size_t size) {
     if (bytes >= SHARED_CHUNK / 4) {
         return add_chunk(arena, bytes);
     }
-    bytes = (bytes + alignof(max_align_t) - 1) & ~(alignof(max_align_t) - 1);
-    if (!arena->next || bytes > (size_t)(arena->end - arena->next)) {
-        char *room = add_chunk(arena, SHARED_CHUNK);
-        if (!room) {
-            return NULL;
-        }
-        arena->next = room;
-        arena->end = room + SHARED_CHUNK;
+    void *memory = nadir_arena_take_at_hand(arena, bytes);
+    if (memory) {
+        return memory;
     }
-    arena->next += bytes;
-    return arena->next - bytes;
+    arena->next = add_chunk(arena, SHARED_CHUNK);
+    arena->end = arena->next ? arena->next + SHARED_CHUNK : NULL;
+    return nadir_arena_take_at_hand(arena, bytes);
 }
 
 void *nadir_arena_take_zeroed(nadir_arena *arena, size_t count, size_t size) {

@@ -4,6 +4,8 @@
 #ifndef NADIR_CORE_ARENA_H
 #define NADIR_CORE_ARENA_H
 
+#include <stdalign.h>
+
 #include "nadir.h"
 
 typedef struct nadir_chunk nadir_chunk;
@@ -20,6 +22,16 @@ typedef struct {
 /* Uninitialised. A request for no elements gives a valid pointer. */
 void *nadir_arena_take(nadir_arena *arena, size_t count, size_t size);
 void *nadir_arena_take_zeroed(nadir_arena *arena, size_t count, size_t size);
+
+/* The same from the current chunk alone, for hot paths: NULL, and no failure, if it has too little room. */
+static inline void *nadir_arena_take_at_hand(nadir_arena *arena, size_t bytes) {
+    bytes = (bytes + alignof(max_align_t) - 1) & ~(alignof(max_align_t) - 1);
+    if (!arena->next || bytes > (size_t)(arena->end - arena->next)) {
+        return NULL;
+    }
+    arena->next += bytes;
+    return arena->next - bytes;
+}
 
 #define NADIR_TAKE(arena, type, count) ((type *)nadir_arena_take(arena, count, sizeof(type)))
 #define NADIR_ZEROED(arena, type, count) ((type *)nadir_arena_take_zeroed(arena, count, sizeof(type)))

@@ -4,7 +4,7 @@
 
 #include "core/budget.h"
 
-enum { WORK_BETWEEN_CHECKS = 1 << 16, VECTOR_ALIGNMENT = 64 };
+enum { VECTOR_ALIGNMENT = 64 };
 
 void nadir_builder_leave(nadir_builder *builder) {
     longjmp(builder->escape, 1);
@@ -17,11 +17,7 @@ void nadir_builder_check(nadir_builder *builder, const nadir_arena *arena) {
     }
 }
 
-void nadir_builder_work(nadir_builder *builder, size_t amount) {
-    builder->unchecked_work += amount;
-    if (builder->unchecked_work < WORK_BETWEEN_CHECKS) {
-        return;
-    }
+void nadir_builder_check_budget(nadir_builder *builder) {
     builder->unchecked_work = 0;
     const nadir_budget *budget = builder->model->budget;
     if (nadir_budget_is_spent(budget)) {
@@ -31,7 +27,7 @@ void nadir_builder_work(nadir_builder *builder, size_t amount) {
     }
 }
 
-void *nadir_builder_take(nadir_builder *builder, nadir_arena *arena, size_t count, size_t size) {
+void *nadir_builder_take_more(nadir_builder *builder, nadir_arena *arena, size_t count, size_t size) {
     void *memory = nadir_arena_take(arena, count, size);
     nadir_builder_check(builder, arena);
     nadir_builder_work(builder, count);
@@ -128,11 +124,4 @@ bool nadir_build(nadir_model *model, void (*build)(nadir_builder *), nadir_error
         model->arena.failed = false;
     }
     return built;
-}
-
-nadir_arena nadir_builder_mark(nadir_builder *builder) {
-    if (!builder->scratch.next) { /* Else each rewind would free the first chunk, and the next request fetch it. */
-        nadir_builder_take(builder, &builder->scratch, 1, 1);
-    }
-    return builder->scratch;
 }

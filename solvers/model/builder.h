@@ -28,10 +28,24 @@ _Noreturn void nadir_builder_leave(nadir_builder *builder);
 /* Leaves if `arena` has failed. */
 void nadir_builder_check(nadir_builder *builder, const nadir_arena *arena);
 
-/* Counts work, and leaves if the budget is spent. */
-void nadir_builder_work(nadir_builder *builder, size_t amount);
+/* Leaves if the budget is spent. */
+void nadir_builder_check_budget(nadir_builder *builder);
 
-void *nadir_builder_take(nadir_builder *builder, nadir_arena *arena, size_t count, size_t size);
+/* Counts work, in units of some nanoseconds, and checks the budget about once a millisecond. */
+static inline void nadir_builder_work(nadir_builder *builder, size_t amount) {
+    builder->unchecked_work += amount;
+    if (builder->unchecked_work >= 1 << 16) {
+        nadir_builder_check_budget(builder);
+    }
+}
+
+void *nadir_builder_take_more(nadir_builder *builder, nadir_arena *arena, size_t count, size_t size);
+
+static inline void *nadir_builder_take(nadir_builder *builder, nadir_arena *arena, size_t count, size_t size) {
+    void *memory = count <= UINT8_MAX ? nadir_arena_take_at_hand(arena, count * size) : NULL;
+    return memory ? memory : nadir_builder_take_more(builder, arena, count, size);
+}
+
 void *nadir_builder_take_zeroed(nadir_builder *builder, nadir_arena *arena, size_t count, size_t size);
 void *nadir_builder_grow(nadir_builder *builder, nadir_arena *arena, void *items, size_t *capacity, size_t needed,
                          size_t size);
@@ -49,7 +63,12 @@ void *nadir_builder_grow(nadir_builder *builder, nadir_arena *arena, void *items
      (list).count += (more), (list).items + (list).count - (more))
 
 /* What to rewind `scratch` to. */
-nadir_arena nadir_builder_mark(nadir_builder *builder);
+static inline nadir_arena nadir_builder_mark(nadir_builder *builder) {
+    if (!builder->scratch.next) { /* Else each rewind would free the first chunk, and the next request fetch it. */
+        nadir_builder_take(builder, &builder->scratch, 1, 1);
+    }
+    return builder->scratch;
+}
 
 /* Zeros that a kernel may load from. */
 double *nadir_builder_array(nadir_builder *builder, size_t count);

@@ -3,18 +3,6 @@
 
 #include "model/syntax.h"
 
-nadir_tree *nadir_tree_create(nadir_compiler *compiler, nadir_tree_kind kind, const char *where, nadir_tree *children) {
-    nadir_tree *tree = NADIR_NEW(compiler->builder, &compiler->builder->scratch, nadir_tree, 1);
-    *tree = (nadir_tree){.kind = kind, .where = where, .child = children};
-    for (const nadir_tree *child = children; child; child = child->next) {
-        tree->variables += child->variables;
-    }
-    if (kind == NADIR_LOOP_TREE) {
-        tree->variables = tree->variables > 0;
-    }
-    return tree;
-}
-
 static bool spells(const nadir_token *name, const char *word) {
     size_t length = (size_t)(name->end - name->start);
     return word && *word == *name->start && strncmp(name->start, word, length) == 0 && word[length] == '\0';

@@ -231,6 +231,7 @@ void nadir_term_end(nadir_compiler *compiler, const nadir_term *term, const nadi
         .level = sink->level,
     };
     size_t width = width_of(&kind.shape);
+    nadir_builder_work(builder, width);
     nadir_arena mark = nadir_builder_mark(builder);
     entries *columns = NADIR_NEW(builder, &builder->scratch, entries, width);
     columns[TARGET] = (entries){sink->target, 1};

@@ -68,29 +68,33 @@ static const nadir_frame *binding(const nadir_symbol *symbol, const nadir_frame 
     return frame;
 }
 
-static void check_index(nadir_compiler *compiler, const nadir_tree *entry, const nadir_tree *index, double value,
-                        size_t extent) {
+static bool is_index(double value, size_t extent) {
+    return value >= 0 && value < (double)extent && nadir_is_whole(value);
+}
+
+static _Noreturn void refuse_index(nadir_compiler *compiler, const nadir_tree *entry, const nadir_tree *index,
+                                   double value, size_t extent) {
     const nadir_symbol *symbol = entry->symbol;
     if (!nadir_is_whole(value)) {
         nadir_refuse(compiler, index->where, NADIR_ERROR_INDEX,
                      "An index of '%.*s' must be a whole number, not %g; // divides without a remainder.",
                      NADIR_NAME_OF(symbol), value);
     }
-    if (value < 0 || value >= (double)extent) {
-        const char *parts = symbol->shape.rank == 1 ? "entries" : index == entry->child ? "rows" : "columns";
-        nadir_refuse(compiler, index->where, NADIR_ERROR_INDEX,
-                     "Index %.0f is out of range: '%.*s' has %zu %s, counted from 0.", value, NADIR_NAME_OF(symbol),
-                     extent, parts);
-    }
+    const char *parts = symbol->shape.rank == 1 ? "entries" : index == entry->child ? "rows" : "columns";
+    nadir_refuse(compiler, index->where, NADIR_ERROR_INDEX,
+                 "Index %.0f is out of range: '%.*s' has %zu %s, counted from 0.", value, NADIR_NAME_OF(symbol), extent,
+                 parts);
 }
 
 static nadir_column fold_index(nadir_compiler *compiler, const nadir_tree *entry, const nadir_tree *index,
                                const nadir_frame *frame, size_t extent) {
     nadir_column column = nadir_fold(compiler, index, frame);
     double last = nadir_column_at(column, frame->passes - 1);
-    bool ends_decide = !column.values && last >= 0 && last < (double)extent; /* A stride is always whole. */
+    bool ends_decide = !column.values && is_index(last, extent); /* A stride is always whole. */
     for (size_t pass = 0; pass < (ends_decide ? 1 : frame->passes); pass++) {
-        check_index(compiler, entry, index, nadir_column_at(column, pass), extent);
+        if (!is_index(nadir_column_at(column, pass), extent)) {
+            refuse_index(compiler, entry, index, nadir_column_at(column, pass), extent);
+        }
     }
     return column;
 }
@@ -120,6 +124,9 @@ nadir_column nadir_fold_offsets(nadir_compiler *compiler, const nadir_tree *entr
     }
     if (!row) {
         return nadir_uniform(0);
+    }
+    if (!row->next && row->kind == NADIR_NUMBER_TREE && is_index(row->number, shape.rows)) {
+        return nadir_uniform(row->number);
     }
     nadir_column offsets = fold_index(compiler, entry, row, frame, shape.rows);
     if (!row->next) {

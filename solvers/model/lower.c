@@ -109,7 +109,9 @@ static size_t count_varying(nadir_compiler *compiler, const nadir_tree *product)
 static nadir_column fold_factors(nadir_compiler *compiler, const nadir_tree *product, const nadir_frame *frame) {
     nadir_column result = nadir_uniform(1);
     for (const nadir_tree *factor = product->child; factor; factor = factor->next) {
-        if (factor->variables == 0) {
+        if (factor == product->child && factor->kind == NADIR_NUMBER_TREE) {
+            result = nadir_uniform(factor->number);
+        } else if (factor->variables == 0) {
             nadir_column operand = nadir_fold(compiler, factor, frame);
             result = nadir_column_apply(compiler, factor->joint, result, operand, frame->passes, factor->where);
         }

@@ -8,7 +8,7 @@
 enum { DEEPEST = 500 }; /* Whatever the budget allows: a level takes under 1 KB of stack in any pass over a tree. */
 
 typedef nadir_tree *rule(nadir_parser *parser);
-static rule parse_expression, parse_signed;
+static rule parse_expression, parse_signed, parse_atom;
 
 static int token_length(const nadir_token *token) {
     return nadir_quoted_length(token->start, (size_t)(token->end - token->start));
@@ -87,7 +87,8 @@ static nadir_tree **parse_constants(nadir_parser *parser, nadir_tree **tail, con
     const char *opening = parser->token.start;
     nadir_scan(parser);
     do {
-        *tail = constant_only(parser, nested(parser, parse_expression), what);
+        bool plain = parser->token.kind == NADIR_NUMBER_TOKEN && *parser->token.end == ']'; /* As in a flat sum. */
+        *tail = plain ? parse_atom(parser) : constant_only(parser, nested(parser, parse_expression), what);
         tail = &(*tail)->next;
     } while (accept(parser, NADIR_COMMA_TOKEN));
     close_bracket(parser, opening);

@@ -5,12 +5,7 @@
 
 enum { MINUS_SIGN = 0x2212, EN_DASH = 0x2013, NOT_UTF8 = 0xFFFD };
 
-/* The character at *at, which it steps over. */
-static uint32_t decode(const char **at) {
-    uint32_t character = (unsigned char)*(*at)++;
-    if (character < 0x80) {
-        return character;
-    }
+static uint32_t decode_rest(const char **at, uint32_t character) {
     int following = (character >= 0xC0) + (character >= 0xE0) + (character >= 0xF0);
     character &= 0x3FU >> following;
     for (int k = 0; k < following; k++) {
@@ -22,6 +17,18 @@ static uint32_t decode(const char **at) {
     return character < 0x80 || following == 0 ? NOT_UTF8 : character;
 }
 
+/* The character at *at, which it steps over. */
+static inline uint32_t decode(const char **at) {
+    uint32_t byte = (unsigned char)*(*at)++;
+    if (byte < 0x80) {
+        return byte;
+    }
+    const char *rest = *at; /* A copy, so that the callers' pointer can stay in a register. */
+    uint32_t character = decode_rest(&rest, byte);
+    *at = rest;
+    return character;
+}
+
 static bool within(uint32_t character, uint32_t first, uint32_t last) {
     return character - first <= last - first;
 }
@@ -31,7 +38,7 @@ static bool is_digit(char byte) {
 }
 
 /* Past ASCII: the blocks of alphabets and ideographs, less the operators and superscripts among them. */
-static bool is_letter(uint32_t c) {
+static inline bool is_letter(uint32_t c) {
     if (c < 0x80) {
         return within(c | 0x20, 'a', 'z') || c == '_';
     }
@@ -41,7 +48,7 @@ static bool is_letter(uint32_t c) {
 }
 
 static bool is_space(uint32_t c) {
-    return c == ' ' || within(c, '\t', '\r') || c == 0xA0 || within(c, 0x2000, 0x200B) || c == 0x202F;
+    return c < 0x80 ? c == ' ' || within(c, '\t', '\r') : c == 0xA0 || within(c, 0x2000, 0x200B) || c == 0x202F;
 }
 
 static const char *name_end(const char *at) {
@@ -163,6 +170,7 @@ static nadir_token_kind scan_punctuation(nadir_parser *parser, uint32_t characte
 
 void nadir_scan(nadir_parser *parser) {
     nadir_token *token = &parser->token;
+    nadir_builder_work(parser->compiler->builder, 1);
     parser->previous_start = token->start;
     const char *at = token->end;
     uint32_t character = 0;

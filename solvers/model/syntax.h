@@ -66,6 +66,19 @@ typedef struct {
     size_t depth, max_depth;
 } nadir_parser;
 
+static inline nadir_tree *nadir_tree_create(nadir_compiler *compiler, nadir_tree_kind kind, const char *where,
+                                            nadir_tree *children) {
+    nadir_tree *tree = NADIR_NEW(compiler->builder, &compiler->builder->scratch, nadir_tree, 1);
+    *tree = (nadir_tree){.kind = kind, .where = where, .child = children};
+    for (const nadir_tree *child = children; child; child = child->next) {
+        tree->variables += child->variables;
+    }
+    if (kind == NADIR_LOOP_TREE) {
+        tree->variables = tree->variables > 0;
+    }
+    return tree;
+}
+
 /* ---- scanner.c ---- */
 
 /* Moves to the next token. */
@@ -85,8 +98,6 @@ nadir_tree *nadir_parse_term(nadir_parser *parser);
 nadir_tree *nadir_parse_constraint(nadir_parser *parser);
 
 /* ---- call.c ---- */
-
-nadir_tree *nadir_tree_create(nadir_compiler *compiler, nadir_tree_kind kind, const char *where, nadir_tree *children);
 
 /* The function `name` of the `arguments`. A lone NADIR_LOOP_TREE without `where` stands for a bare generator. */
 nadir_tree *nadir_tree_call(nadir_compiler *compiler, const nadir_token *name, nadir_tree *arguments);
