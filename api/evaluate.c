@@ -1,7 +1,6 @@
 #include "api/evaluate.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "api/grid.h"
 #include "api/read/problem.h"
@@ -41,40 +40,16 @@ static bool compile(evaluation *self, const cJSON *node) {
     return true;
 }
 
-/* Variables that "at" leaves out keep their start. */
-static bool read_point(evaluation *self, const cJSON *node) {
-    const api_reader *reader = &self->reader;
-    size_t count = 0;
-    self->point = api_take(reader, self->layout->size, sizeof(double));
-    if (!self->point || (node && !api_read_names(reader, node, &count))) {
-        return false;
-    }
-    memcpy(self->point, self->layout->start, self->layout->size * sizeof(double));
-    for (const cJSON *member = node ? node->child : NULL; member; member = member->next) {
-        const nadir_span *variable = api_find_variable(reader, member, self->layout, member->string);
-        api_array given;
-        const double *values = variable && api_read_array(reader, member, API_FINITE, &given)
-                                   ? api_broadcast(reader, member, given, variable->shape)
-                                   : NULL;
-        if (!values) {
-            return false;
-        }
-        memcpy(self->point + variable->offset, values, nadir_shape_size(variable->shape) * sizeof(double));
-        if (nadir_budget_is_spent(self->budget)) {
-            return api_fail_interrupted(reader->error, self->budget);
-        }
-    }
-    return true;
-}
-
 static bool read_evaluation(evaluation *self) {
     const api_reader *reader = &self->reader;
     const cJSON *members[KEY_COUNT];
+    api_directory directory;
     return api_read_members(reader, reader->root, KEYS, KEY_COUNT, members) &&
            api_require(reader, reader->root, KEYS, AT, members) &&
            api_read_boolean(reader, members[HESSIAN], &self->with_hessian) && compile(self, members[PROBLEM]) &&
-           read_point(self, members[AT]) &&
-           (!members[GRID] || api_read_grid(reader, members[GRID], self->layout, &self->grid));
+           api_directory_begin(reader, self->layout, &directory) &&
+           api_read_point(reader, members[AT], &directory, &self->point) &&
+           (!members[GRID] || api_read_grid(reader, members[GRID], &directory, &self->grid));
 }
 
 /* Shaped like the variables, with null for no bound. `scratch` has the size of a point. */

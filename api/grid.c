@@ -10,23 +10,6 @@
 
 enum { DEFAULT_COUNT = 100, MAX_POINTS = 1 << 20, MAX_BOUNDARIES = 32, POINTS_PER_POLL = 16 };
 
-const nadir_span *api_find_variable(const api_reader *reader, const cJSON *node, const nadir_layout *layout,
-                                    const char *name) {
-    for (size_t i = 0; i < layout->variable_count; i++) {
-        if (strcmp(layout->variables[i].name, name) == 0) {
-            return &layout->variables[i];
-        }
-    }
-    const char **names = api_take(reader, layout->variable_count, sizeof *names);
-    for (size_t i = 0; names && i < layout->variable_count; i++) {
-        names[i] = layout->variables[i].name;
-    }
-    if (names) {
-        api_reject_unknown(reader, node, "unknown_name", "variable", name, names, layout->variable_count);
-    }
-    return NULL;
-}
-
 /* The place in a variable that "", "[i]", "[i][j]" or "[i, j]" names, or SIZE_MAX. */
 static size_t parse_subscript(const char *at, nadir_shape shape) {
     size_t entry = 0;
@@ -48,7 +31,7 @@ static size_t parse_subscript(const char *at, nadir_shape shape) {
     return strcmp(at, shape.rank > 0 ? "]" : "") == 0 ? entry : SIZE_MAX;
 }
 
-static bool read_axis_variable(const api_reader *reader, const cJSON *node, const nadir_layout *layout,
+static bool read_axis_variable(const api_reader *reader, const cJSON *node, const api_directory *directory,
                                api_axis *axis) {
     const char *label = "";
     if (!api_read_string(reader, node, &label)) {
@@ -60,7 +43,7 @@ static bool read_axis_variable(const api_reader *reader, const cJSON *node, cons
         return false;
     }
     *stpncpy(name, label, length) = '\0';
-    const nadir_span *variable = api_find_variable(reader, node, layout, name);
+    const nadir_span *variable = api_find_variable(reader, node, directory, name);
     if (!variable) {
         return false;
     }
@@ -71,19 +54,19 @@ static bool read_axis_variable(const api_reader *reader, const cJSON *node, cons
                                            label, name, api_shape_name(variable->shape).text);
 }
 
-static bool read_axis(const api_reader *reader, const cJSON *node, const nadir_layout *layout, api_axis *axis) {
+static bool read_axis(const api_reader *reader, const cJSON *node, const api_directory *directory, api_axis *axis) {
     enum { VARIABLE, FROM, TO, COUNT, KEY_COUNT };
     static const char *const keys[] = {"variable", "from", "to", "count"};
     const cJSON *members[KEY_COUNT];
     axis->count = DEFAULT_COUNT;
     return api_read_members(reader, node, keys, KEY_COUNT, members) &&
            api_require(reader, node, keys, COUNT, members) &&
-           read_axis_variable(reader, members[VARIABLE], layout, axis) &&
+           read_axis_variable(reader, members[VARIABLE], directory, axis) &&
            api_read_finite(reader, members[FROM], &axis->from) && api_read_finite(reader, members[TO], &axis->to) &&
            api_read_whole(reader, members[COUNT], 2, &axis->count);
 }
 
-bool api_read_grid(const api_reader *reader, const cJSON *node, const nadir_layout *layout, api_grid *grid) {
+bool api_read_grid(const api_reader *reader, const cJSON *node, const api_directory *directory, api_grid *grid) {
     *grid = (api_grid){.axes[1].count = 1, .rank = cJSON_IsArray(node) ? cJSON_GetArraySize(node) : 0};
     if (grid->rank < 1 || grid->rank > 2) {
         return api_reject(reader, node, "invalid_value",
@@ -91,8 +74,8 @@ bool api_read_grid(const api_reader *reader, const cJSON *node, const nadir_layo
                           "\"to\": 2, \"count\": 100}.");
     }
     api_axis *axes = grid->axes;
-    if (!read_axis(reader, node->child, layout, &axes[0]) ||
-        (grid->rank == 2 && !read_axis(reader, node->child->next, layout, &axes[1]))) {
+    if (!read_axis(reader, node->child, directory, &axes[0]) ||
+        (grid->rank == 2 && !read_axis(reader, node->child->next, directory, &axes[1]))) {
         return false;
     }
     if (grid->rank == 2 && axes[0].entry == axes[1].entry) {

@@ -2,7 +2,7 @@
 #ifndef NADIR_API_GRID_H
 #define NADIR_API_GRID_H
 
-#include "api/read/reader.h"
+#include "api/read/point.h"
 
 typedef struct {
     size_t entry; /* Of the point. */
@@ -15,14 +15,10 @@ typedef struct {
     int rank;
 } api_grid;
 
-bool api_read_grid(const api_reader *reader, const cJSON *node, const nadir_layout *layout, api_grid *grid);
+bool api_read_grid(const api_reader *reader, const cJSON *node, const api_directory *directory, api_grid *grid);
 
 /* Writes "values" and, with constraints, "infeasibility" and "boundaries". `point` is scratch that begins as the point.
  */
 bool api_write_grid(const api_reader *reader, const api_grid *grid, nadir_model *model, double *point, api_text *text);
-
-/* The variable called `name`, or NULL with an error at `node`. */
-const nadir_span *api_find_variable(const api_reader *reader, const cJSON *node, const nadir_layout *layout,
-                                    const char *name);
 
 #endif

@@ -3,8 +3,6 @@
 #include "api/request_private.h"
 #include "core/budget.h"
 
-enum { ITEMS_PER_POLL = 64 };
-
 static bool read_item(api_request *request, const cJSON *node, size_t index, api_error *error) {
     api_entry *entry = &request->entries[index];
     api_reader reader = {&request->document, node, index, error};
@@ -31,15 +29,11 @@ static bool read_item(api_request *request, const cJSON *node, size_t index, api
     return kept != NULL;
 }
 
-static bool read_array(api_request *request, api_error *error) {
-    const nadir_budget *budget = request->document.arena.budget;
+static bool read_array(api_request *request, const api_reader *reader) {
     size_t index = 0;
-    for (const cJSON *node = request->document.root->child; node; node = node->next, index++) {
-        if (!read_item(request, node, index, error)) {
+    for (const cJSON *node = reader->root->child; node; node = node->next, index++) {
+        if (!api_may_continue(reader) || !read_item(request, node, index, reader->error)) {
             return false;
-        }
-        if ((index + 1) % ITEMS_PER_POLL == 0 && nadir_budget_is_spent(budget)) {
-            return api_fail_interrupted(error, budget);
         }
     }
     return true;
@@ -61,7 +55,7 @@ static bool read_request(api_request *request, size_t max_items, api_error *erro
     }
     request->entries = api_take(&reader, request->count, sizeof *request->entries);
     if (!request->entries || request->kind == API_ARRAY) {
-        return request->entries && read_array(request, error);
+        return request->entries && read_array(request, &reader);
     }
     request->entries->error = NULL;
     if (!api_read_problem(&reader, root, &request->entries->problem)) {

@@ -11,6 +11,7 @@ typedef struct {
     const cJSON *root;
     nadir_arena arena; /* Holds the tree, and whatever is read from it. */
     api_scan scan;
+    size_t steps; /* Of reading, counted to poll the budget. */
 } api_document;
 
 /* `body` and `budget` must outlive the document, which is to be freed whether or not this succeeds. */

@@ -2,7 +2,6 @@
 
 #include <math.h>
 #include <stdio.h>
-#include <string.h>
 
 api_subject api_shape_name(nadir_shape shape) {
     api_subject name = {"a number"};
@@ -149,11 +148,10 @@ static bool read_filled_out(const api_reader *reader, const cJSON *node, api_arr
     if (!read_sparse(reader, node, &sparse)) {
         return false;
     }
-    double *values = api_take(reader, sparse.rows * sparse.columns, sizeof *values);
+    double *values = api_take_filled(reader, sparse.rows * sparse.columns, sizeof *values, &(double){0});
     if (!values) {
         return api_point_at(reader, node);
     }
-    memset(values, 0, sparse.rows * sparse.columns * sizeof *values);
     for (size_t k = 0; k < sparse.count; k++) {
         values[(size_t)sparse.row_indices[k] * sparse.columns + (size_t)sparse.column_indices[k]] += sparse.values[k];
     }
@@ -165,6 +163,9 @@ bool api_read_array(const api_reader *reader, const cJSON *node, api_role role, 
     static const double no_bound[] = {[API_LOWER_BOUND] = -INFINITY, [API_UPPER_BOUND] = INFINITY};
     const api_lifted *dense = api_json_dense(node);
     *array = (api_array){.values = &no_bound[role]};
+    if (!api_may_continue(reader)) {
+        return false;
+    }
     if (dense) {
         *array = (api_array){dense->shape, api_json_entries(reader->document, dense)};
         return dense->finite || settle(reader, node, role, *array);
@@ -243,10 +244,5 @@ const double *api_broadcast(const api_reader *reader, const cJSON *node, api_arr
                    api_shape_name(array.shape).text, api_shape_name(shape).text);
         return NULL;
     }
-    size_t size = nadir_shape_size(shape);
-    double *values = api_take(reader, size, sizeof *values);
-    for (size_t i = 0; values && i < size; i++) {
-        values[i] = *array.values;
-    }
-    return values;
+    return api_take_filled(reader, nadir_shape_size(shape), sizeof(double), array.values);
 }

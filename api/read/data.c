@@ -1,12 +1,8 @@
 /* "data", and "sweep", which gives some of the data a value for each solve. */
-#include <stdlib.h>
 #include <string.h>
 
+#include "api/read/names.h"
 #include "api/read/problem.h"
-
-static int compare_names(const void *a, const void *b) {
-    return strcmp(((const nadir_data *)a)->name, ((const nadir_data *)b)->name);
-}
 
 static bool read_fixed(const api_reader *reader, const cJSON *node, nadir_data *data) {
     for (const cJSON *member = node ? node->child : NULL; member; member = member->next) {
@@ -46,17 +42,17 @@ static bool read_swept(const api_reader *reader, const cJSON *node, api_swept *s
 }
 
 /* A swept name takes the place of the same name in "data", so that a sweep can be added to a problem as it stands. */
-static bool read_sweep(const api_reader *reader, const cJSON *node, nadir_data *data, api_problem *problem) {
+static bool read_sweep(const api_reader *reader, const cJSON *node, const api_names *fixed, nadir_data *data,
+                       api_problem *problem) {
     api_swept *swept = api_take(reader, problem->swept_count, sizeof *swept);
     if (!swept) {
         return false;
     }
     problem->swept = swept;
-    size_t fixed_count = problem->problem.data_count;
-    qsort(data, fixed_count, sizeof *data, compare_names);
     for (const cJSON *member = node->child; member; member = member->next, swept++) {
         size_t length = 0;
-        if (!read_swept(reader, member, swept, &length)) {
+        const api_name *same = api_names_slot(reader, fixed, member->string);
+        if (!same || !read_swept(reader, member, swept, &length)) {
             return false;
         }
         if (member != node->child && length != problem->sweep_length) {
@@ -65,23 +61,25 @@ static bool read_sweep(const api_reader *reader, const cJSON *node, nadir_data *
                               length);
         }
         problem->sweep_length = length;
-        nadir_data named = {.name = member->string};
-        const nadir_data *same = bsearch(&named, data, fixed_count, sizeof *data, compare_names);
-        swept->data_index = same ? (size_t)(same - data) : problem->problem.data_count++;
-        data[swept->data_index] = named;
+        swept->data_index = same->name ? same->index : problem->problem.data_count++;
+        data[swept->data_index] = (nadir_data){.name = member->string};
     }
     return problem->sweep_length > 0 ||
            api_reject(reader, node, "invalid_value", "\"sweep\" has no values. Give some, or leave it out.");
 }
 
 bool api_read_data(const api_reader *reader, const cJSON *data, const cJSON *sweep, api_problem *problem) {
-    if ((data && !api_read_names(reader, data, &problem->problem.data_count)) ||
-        (sweep && !api_read_names(reader, sweep, &problem->swept_count))) {
+    api_names fixed;
+    api_names swept;
+    if (!api_read_names(reader, data, &fixed) || !api_read_names(reader, sweep, &swept)) {
         return false;
     }
-    nadir_data *entries = api_take(reader, problem->problem.data_count + problem->swept_count, sizeof *entries);
+    problem->problem.data_count = fixed.count;
+    problem->swept_count = swept.count;
+    nadir_data *entries = api_take(reader, fixed.count + swept.count, sizeof *entries);
     problem->problem.data = entries;
-    return entries && read_fixed(reader, data, entries) && (!sweep || read_sweep(reader, sweep, entries, problem));
+    return entries && read_fixed(reader, data, entries) &&
+           (!sweep || read_sweep(reader, sweep, &fixed, entries, problem));
 }
 
 static api_array value_at(const api_swept *swept, size_t position) {

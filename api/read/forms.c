@@ -150,7 +150,7 @@ bool api_read_constraints(const api_reader *reader, const cJSON *node, nadir_pro
     nadir_constraint *constraints = api_take(reader, (size_t)cJSON_GetArraySize(node), sizeof *constraints);
     problem->constraints = constraints;
     for (const cJSON *entry = node->child; constraints && entry; entry = entry->next) {
-        if (!read_constraint(reader, entry, &constraints[problem->constraint_count++])) {
+        if (!api_may_continue(reader) || !read_constraint(reader, entry, &constraints[problem->constraint_count++])) {
             return false;
         }
     }

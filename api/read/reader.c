@@ -4,10 +4,11 @@
 #include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
-enum { MOST_LISTED = 20 };
+#include "core/budget.h"
+
+enum { MOST_LISTED = 20, STEPS_PER_POLL = 1024, BYTES_PER_STEP = 1024 };
 
 /* Appends as much as fits. */
 __attribute__((format(printf, 3, 4))) static void append(char *text, size_t size, const char *format, ...) {
@@ -111,7 +112,30 @@ void *api_take(const api_reader *reader, size_t count, size_t size) {
     return memory;
 }
 
-static bool reject_repeated(const api_reader *reader, const cJSON *member) {
+bool api_may_continue(const api_reader *reader) {
+    const nadir_budget *budget = reader->document->arena.budget;
+    return ++reader->document->steps % STEPS_PER_POLL != 0 || !nadir_budget_is_spent(budget) ||
+           api_fail_interrupted(reader->error, budget);
+}
+
+void *api_take_filled(const api_reader *reader, size_t count, size_t size, const void *element) {
+    char *memory = api_take(reader, count, size);
+    size_t bytes = count * size;
+    if (!memory || bytes == 0) {
+        return memory;
+    }
+    memcpy(memory, element, size);
+    for (size_t filled = size, part = size; filled < bytes; filled += part) { /* Copies its own start. */
+        part = filled < BYTES_PER_STEP ? filled : part;
+        memcpy(memory + filled, memory, part < bytes - filled ? part : bytes - filled);
+        if (!api_may_continue(reader)) {
+            return NULL;
+        }
+    }
+    return memory;
+}
+
+bool api_reject_repeated(const api_reader *reader, const cJSON *member) {
     return api_reject(reader, member, "repeated_key", "The key %s comes twice.", api_subject_of(member).text);
 }
 
@@ -132,7 +156,7 @@ bool api_read_members(const api_reader *reader, const cJSON *node, const char *c
             return api_reject_unknown(reader, member, "unknown_key", "key", member->string, keys, count);
         }
         if (members[i]) {
-            return reject_repeated(reader, member);
+            return api_reject_repeated(reader, member);
         }
         members[i] = member;
     }
@@ -144,32 +168,6 @@ bool api_require(const api_reader *reader, const cJSON *object, const char *cons
     for (size_t i = 0; i < count; i++) {
         if (!members[i]) {
             return api_reject(reader, object, "missing_key", "The key \"%s\" is missing.", keys[i]);
-        }
-    }
-    return true;
-}
-
-static int compare_keys(const void *a, const void *b) {
-    return strcmp((*(const cJSON *const *)a)->string, (*(const cJSON *const *)b)->string);
-}
-
-bool api_read_names(const api_reader *reader, const cJSON *node, size_t *count) {
-    if (!cJSON_IsObject(node)) {
-        return api_reject_type(reader, node, "an object that maps names to values");
-    }
-    *count = (size_t)cJSON_GetArraySize(node);
-    const cJSON **sorted = api_take(reader, *count, sizeof(const cJSON *));
-    if (!sorted) {
-        return false;
-    }
-    size_t filled = 0;
-    for (const cJSON *member = node->child; member; member = member->next) {
-        sorted[filled++] = member;
-    }
-    qsort(sorted, filled, sizeof(const cJSON *), compare_keys);
-    for (size_t i = 1; i < filled; i++) {
-        if (compare_keys(&sorted[i - 1], &sorted[i]) == 0) {
-            return reject_repeated(reader, sorted[i]);
         }
     }
     return true;

@@ -22,6 +22,8 @@ bool api_reject(const api_reader *reader, const cJSON *node, const char *code, c
 /* '"size" must be `wanted`, not a string.' */
 bool api_reject_type(const api_reader *reader, const cJSON *node, const char *wanted);
 
+bool api_reject_repeated(const api_reader *reader, const cJSON *member);
+
 /* A `word` that is none of `names`: suggests a near miss, or else lists them. `noun` is "key", "method" and so on. */
 bool api_reject_unknown(const api_reader *reader, const cJSON *node, const char *code, const char *noun,
                         const char *word, const char *const *names, size_t count);
@@ -38,6 +40,10 @@ api_subject api_subject_of(const cJSON *node);
 
 /* From the document's arena, or NULL with the error filled. */
 void *api_take(const api_reader *reader, size_t count, size_t size);
+void *api_take_filled(const api_reader *reader, size_t count, size_t size, const void *element);
+
+/* For each pass of a loop whose length the user sets. False with an error, soon after the budget is spent. */
+bool api_may_continue(const api_reader *reader);
 
 /* Sets members[i] to the member called keys[i], or NULL. Any other key, or one that comes twice, is an error. */
 bool api_read_members(const api_reader *reader, const cJSON *node, const char *const *keys, size_t count,
@@ -46,9 +52,6 @@ bool api_read_members(const api_reader *reader, const cJSON *node, const char *c
 /* An error at `object` unless the first `count` of its members are there. */
 bool api_require(const api_reader *reader, const cJSON *object, const char *const *keys, size_t count,
                  const cJSON *const *members);
-
-/* An object whose keys the user chooses: counts them, and refuses one that comes twice. */
-bool api_read_names(const api_reader *reader, const cJSON *node, size_t *count);
 
 bool api_read_string(const api_reader *reader, const cJSON *node, const char **value);
 bool api_read_boolean(const api_reader *reader, const cJSON *node, bool *value);

@@ -1,3 +1,4 @@
+#include "api/read/names.h"
 #include "api/read/problem.h"
 
 enum { START, LOWER, UPPER, SIZE, KEY_COUNT, ARRAY_COUNT = SIZE };
@@ -51,9 +52,11 @@ static bool read_variable(const api_reader *reader, const cJSON *node, nadir_var
 }
 
 bool api_read_variables(const api_reader *reader, const cJSON *node, nadir_problem *problem) {
-    if (!node || !api_read_names(reader, node, &problem->variable_count)) {
+    api_names names;
+    if (!node || !api_read_names(reader, node, &names)) {
         return !node;
     }
+    problem->variable_count = names.count;
     if (problem->variable_count == 0) {
         return api_reject(reader, node, "invalid_value",
                           "\"variables\" is empty. Declare them, or leave it out to have them inferred.");
@@ -62,7 +65,7 @@ bool api_read_variables(const api_reader *reader, const cJSON *node, nadir_probl
     problem->variables = variable;
     size_t total = 0;
     for (const cJSON *member = node->child; problem->variables && member; member = member->next) {
-        if (!read_variable(reader, member, variable++, &total)) {
+        if (!api_may_continue(reader) || !read_variable(reader, member, variable++, &total)) {
             return false;
         }
     }

@@ -164,6 +164,26 @@ static bool always(__attribute__((unused)) void *context) {
     return true;
 }
 
+TEST(filling_a_large_array_from_a_small_body_obeys_the_budget) {
+    api_error error;
+    reading = (nadir_budget){.is_cancelled = always};
+    ck_assert_ptr_null(parse("{`minimize`: `x[0]`, `variables`: {`x`: {`size`: 1000000, `start`: 1}}}", 0, &error));
+    ck_assert_str_eq(error.code, "cancelled");
+    reading = (nadir_budget){0};
+}
+
+TEST(a_repeat_is_found_among_many_names) {
+    api_text body = {0};
+    api_write(&body, "{`minimize`: `x0`, `variables`: {");
+    for (int i = 0; i < 5000; i++) {
+        api_write_format(&body, "`x%d`: 0, ", i);
+    }
+    api_write(&body, "`x1234`: 0}}");
+    solve(api_text_terminate(&body));
+    ck_assert_str_eq(string_at("pointer"), "/variables/x1234");
+    api_text_free(&body);
+}
+
 TEST(reading_a_large_body_obeys_the_budget) {
     api_text body = {0};
     api_write(&body, "{`minimize`: `x^2`, `data`: {`d`: [0");
