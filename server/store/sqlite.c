@@ -104,7 +104,8 @@ static sqlite_store *from(store *base) {
 
 static void note_fault(sqlite_store *self, int code) {
     int cause = code == SQLITE_IOERR ? sqlite3_system_errno(self->file.database) : 0;
-    self->fault = code == SQLITE_FULL || cause == ENOSPC || cause == EDQUOT ? STORE_FULL : STORE_FAILED;
+    self->fault =
+        code == SQLITE_FULL || cause == ENOSPC || cause == EDQUOT || cause == EFBIG ? STORE_FULL : STORE_FAILED;
     snprintf(self->base.failure, sizeof self->base.failure, "%s", cause ? strerror(cause) : sqlite3_errstr(code));
 }
 

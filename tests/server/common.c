@@ -1,0 +1,78 @@
+#include "tests/server/common.h"
+
+#include <stdlib.h>
+
+const char *parabola(int centre) {
+    return formatted("{\"minimize\":\"(x - %d)^2\",\"name\":\"%d\"}", centre, centre);
+}
+
+const char *submit(const test_daemon *daemon, const char *problem) {
+    return formatted("/v1/jobs/%s", json_text(assert_status(http_post(daemon, "/v1/jobs", problem), 202).json, "id"));
+}
+
+const cJSON *job_now(const test_daemon *daemon, const char *job) {
+    return assert_status(http_get(daemon, job), 200).json;
+}
+
+const cJSON *job_at_end(const test_daemon *daemon, const char *job) {
+    return job_now(daemon, formatted("%s?wait=100", job));
+}
+
+bool job_is(const test_daemon *daemon, const char *job, const char *state) {
+    return strcmp(json_text(job_now(daemon, job), "state"), state) == 0;
+}
+
+void wait_for_progress(const test_daemon *daemon, const char *job) {
+    WAIT_UNTIL(job_is(daemon, job, "running") &&
+               cJSON_GetNumberValue(json_at(job_now(daemon, job), "progress/iteration")) > 0);
+}
+
+double status_of(const test_daemon *daemon, const char *member) {
+    return json_number(http_get(daemon, "/v1/status").json, member);
+}
+
+FILE *open_stream(const test_daemon *daemon, const char *verb, const char *path, const char *body) {
+    FILE *stream = http_begin(daemon, verb, path, body, WORDS("Accept: application/x-ndjson"));
+    assert_status(http_read_headers(stream), 200);
+    return stream;
+}
+
+bool event_is(const cJSON *event, const char *kind) {
+    return strcmp(json_text(event, "event"), kind) == 0;
+}
+
+const cJSON *skip_to(FILE *stream, const char *kind) {
+    const cJSON *event = http_next_event(stream);
+    while (!event_is(event, kind)) {
+        event = http_next_event(stream);
+    }
+    return event;
+}
+
+const cJSON *last_event(FILE *stream, double after) {
+    const cJSON *last = NULL;
+    for (const cJSON *event; (event = http_next_event(stream)); last = event) {
+        double seq = json_number(event, "seq");
+        if (seq <= after) {
+            ck_abort_msg("seq %g follows %g", seq, after);
+        }
+        after = seq;
+    }
+    fclose(stream);
+    return last;
+}
+
+test_store *store_start(int kind) {
+    (void)kind;
+    test_store *store = keep(calloc(1, sizeof *store));
+    store->folder = scratch_path();
+    return store;
+}
+
+test_daemon *node_start(const test_store *store, const char *const *flags) {
+    return daemon_start_in(store->folder, flags);
+}
+
+int sized(int usual, int full) {
+    return getenv("FULL_SIZE") ? full : usual;
+}
