@@ -103,14 +103,15 @@ static sqlite_store *from(store *base) {
 }
 
 static void note_fault(sqlite_store *self, int code) {
-    int cause = code == SQLITE_IOERR ? sqlite3_system_errno(self->file.database) : 0;
+    int cause = code == SQLITE_IOERR ? errno : 0; /* sqlite3_system_errno misses the failure of a commit. */
     self->fault =
-        code == SQLITE_FULL || cause == ENOSPC || cause == EDQUOT || cause == EFBIG ? STORE_FULL : STORE_FAILED;
+        code == SQLITE_FULL || cause == EDQUOT || cause == EFBIG ? STORE_FULL : STORE_FAILED;
     snprintf(self->base.failure, sizeof self->base.failure, "%s", cause ? strerror(cause) : sqlite3_errstr(code));
 }
 
 /* The statement at its next row, or NULL at its end. One that is left before its end must be reset. */
 static sqlite3_stmt *next_row(sqlite_store *self, sqlite3_stmt *statement) {
+    errno = 0;
     int code = sqlite3_step(statement);
     if (code == SQLITE_ROW) {
         return statement;

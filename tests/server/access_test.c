@@ -85,9 +85,12 @@ TEST(a_signed_link_opens_one_jobs_events_until_the_token_changes) {
     daemon_stop(daemon);
 }
 
+/* Only this machine can reach it, but the daemon trusts no address except 127.0.0.0/8 and ::1. */
+#define NOT_QUITE_LOOPBACK "[::ffff:127.0.0.1]:0"
+
 TEST(beyond_loopback_a_token_is_made_and_kept) {
-    const char *const *everywhere = WORDS("--listen", "0.0.0.0:0");
-    test_daemon *daemon = daemon_start(everywhere);
+    const char *const *exposed = WORDS("--listen", NOT_QUITE_LOOPBACK);
+    test_daemon *daemon = daemon_start(exposed);
     const char *path = formatted("%s/token", daemon->folder), *token = formatted("%.48s", file_contents(path));
     struct stat file;
     ck_assert(stat(path, &file) == 0 && (file.st_mode & 0777) == 0600 && strlen(token) == 48);
@@ -96,12 +99,12 @@ TEST(beyond_loopback_a_token_is_made_and_kept) {
     assert_status(solve_with(daemon, NULL), 401);
     daemon_stop(daemon);
 
-    daemon = daemon_start_in(daemon->folder, everywhere);
+    daemon = daemon_start_in(daemon->folder, exposed);
     daemon->token = token;
     assert_status(solve_with(daemon, NULL), 200);
     daemon_stop(daemon);
 
-    daemon = daemon_start_in(daemon->folder, WORDS("--listen", "0.0.0.0:0", "--no-auth"));
+    daemon = daemon_start_in(daemon->folder, WORDS("--listen", NOT_QUITE_LOOPBACK, "--no-auth"));
     assert_status(solve_with(daemon, WORDS("Host: nadir.example")), 200);
     assert_refused(solve_with(daemon, WORDS("Origin: https://site.example")), 403, "foreign_origin");
     daemon_stop(daemon);

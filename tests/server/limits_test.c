@@ -11,7 +11,7 @@ static double peak_megabytes(const test_daemon *daemon) {
 }
 
 static const char *chain(const char *size, const char *more) {
-    return formatted("{\"minimize\":\"sum((x[i] - x[i + 1])^2 + (x[i] - 1)^4 for i in range(len(x) - 1))\","
+    return formatted("{\"minimize\":\"sum((x[i] - x[i + 1])^2 + (x[i] - 1)^2 + x[i]^4 for i in range(len(x) - 1))\","
                      "\"variables\":{\"x\":{\"size\":%s}}%s}",
                      size, more);
 }
