@@ -1,0 +1,1 @@
+"""Programs that stand for what a user would otherwise run."""

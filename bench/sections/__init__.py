@@ -1,0 +1,1 @@
+"""One module a section, with `def measure() -> Iterator[Row]`. Its name selects it."""

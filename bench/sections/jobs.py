@@ -1,0 +1,77 @@
+"""Stored jobs: how many, how many followers, and how a large store reads."""
+
+import resource
+import socket
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack
+from functools import partial
+
+from bench.daemon import Daemon, daemon
+from bench.load import crawl, wrk
+from bench.table import Row
+from bench.timing import best_of, wait_until
+
+STREAMS = 5000
+
+
+def jobs_a_second(ours: Daemon) -> float:
+    """From the first submission until the last result is in the store."""
+    began = time.perf_counter()
+    wrk(ours.port, "/v1/jobs", 4)
+    ours.wait_for_jobs()
+    return ours.count_solves() / (time.perf_counter() - began)
+
+
+def sweep(count: int) -> dict[str, object]:
+    return {"minimize": "(x - a)^2", "sweep": {"a": list(range(count))}}
+
+
+def open_streams() -> Iterator[Row]:
+    resource.setrlimit(resource.RLIMIT_NOFILE, (2 * STREAMS, resource.getrlimit(resource.RLIMIT_NOFILE)[1]))
+    with daemon() as ours, ExitStack() as stack:
+        job = ours.call("POST", "/v1/jobs", crawl(progress_every=1_000_000))
+        links = [stack.enter_context(socket.create_connection(("127.0.0.1", ours.port))) for _ in range(STREAMS)]
+        for link in links:
+            link.sendall(f"GET {job['events_url']} HTTP/1.0\r\nAccept: text/event-stream\r\n\r\n".encode())
+        wait_until(lambda: ours.status("streams") == STREAMS)
+        time.sleep(2)
+        began = time.perf_counter()
+        ours.send("POST", f"/v1/jobs/{job['id']}/cancel")
+        for link in links:
+            if b'"event":"result"' not in b"".join(iter(partial(link.recv, 1 << 16), b"")):
+                raise RuntimeError("a follower got no result")
+        ended = time.perf_counter() - began
+        yield Row(
+            f"{STREAMS:,} streams on a running job, peak memory", ours.megabytes(peak=True), "MB", target="200 MB"
+        )
+        yield Row("From its cancel until all have read the result", ended)
+
+
+def large_store() -> Iterator[Row]:
+    with daemon("--workers", "0") as ours:
+        oldest = ours.call("POST", "/v1/jobs", sweep(100_000))[0]["id"]
+        ours.send("POST", f"/v1/jobs/{oldest}/cancel")
+        for _ in range(9):
+            ours.send("POST", "/v1/jobs", sweep(100_000))
+        pages = ("", "?cursor=1000", "?state=cancelled", "?state=queued&cursor=500000")
+        slowest = max(best_of(20, partial(ours.send, "GET", f"/v1/jobs{query}")) for query in pages)
+        yield Row("A page of 50 from a million jobs, slowest of four kinds", slowest)
+
+
+def measure() -> Iterator[Row]:
+    with daemon() as ours:
+        yield Row("Small stored jobs under wrk, end to end", jobs_a_second(ours), "/s", target="5,000 /s")
+    with daemon() as ours:
+        count = 20_000
+        yield Row(
+            "A sweep of parabolas, direct",
+            count / best_of(3, partial(ours.send, "POST", "/v1/solve", sweep(count))),
+            "/s",
+        )
+        began = time.perf_counter()
+        ours.send("POST", "/v1/jobs", sweep(count))
+        ours.wait_for_jobs()
+        yield Row("The same as stored jobs, end to end", count / (time.perf_counter() - began), "/s")
+    yield from open_streams()
+    yield from large_store()
