@@ -1,0 +1,82 @@
+#include "tests/solvers/solving.h"
+
+enum { METHODS = NADIR_TRUST_EXACT + 1 };
+
+TEST_EACH(every_method_ends_on_the_bound_and_prices_it, METHODS) {
+    const solution *s = solve_to(NADIR_OPTIMAL, ROSENBROCK, .lower = NUMBERS(-2, -INFINITY), .upper = NUMBERS(0.5, 2),
+                                 .options = {.method = _i});
+    ck_assert_double_eq(s->result.point[0], 0.5);
+    assert_close(s->result.point[1], 0.25, 1e-7);
+    assert_close(s->result.bound_multipliers[0], -1, 1e-6); /* The least value is (1 - upper)^2. */
+    ck_assert_double_eq(s->result.bound_multipliers[1], 0);
+    for (size_t k = 0; k < s->event_count; k++) {
+        ck_assert(s->events[k].x[0] >= -2 && s->events[k].x[0] <= 0.5 && s->events[k].x[1] <= 2);
+    }
+}
+
+/* Half of the variables are meant to lie on a bound, with the slopes that make that the one solution. */
+TEST_EACH(a_quadratic_built_around_its_solution, METHODS) {
+    enum { SIZE = 60 };
+    uint64_t seed = (uint64_t)_i;
+    double answer[SIZE], force[SIZE], lower[SIZE], upper[SIZE], start[SIZE];
+    for (size_t i = 0; i < SIZE; i++) {
+        answer[i] = random_between(&seed, -3, 3);
+        force[i] = random_between(&seed, 0, 1) < 0.5 ? random_between(&seed, -2, 2) : 0;
+        lower[i] = force[i] > 0 || i % 17 == 0 ? answer[i] : answer[i] - 1;
+        upper[i] = force[i] < 0 || i % 17 == 0 ? answer[i] : INFINITY;
+        start[i] = random_between(&seed, -5, 5);
+    }
+    const nadir_data data[] = {DATA_VECTOR("a", answer), DATA_VECTOR("c", force)};
+    const solution *s = solve_to(NADIR_OPTIMAL,
+                                 .objective = "sum(5*(x[i] - a[i] - x[(7*i + 1) % 60] + a[(7*i + 1) % 60])^2 + (x[i] - "
+                                              "a[i])^2 + c[i]*x[i] for i in range(60))",
+                                 .size = SIZE, .vector = true, .start = start, .lower = lower, .upper = upper,
+                                 .data = data, .data_count = 2, .options = {.method = _i});
+    ck_assert(s->result.global);
+    for (size_t i = 0; i < SIZE; i++) {
+        assert_close(s->result.point[i], answer[i], force[i] != 0 ? 0 : 1e-7);
+        assert_close(s->result.bound_multipliers[i], force[i], 1e-6);
+    }
+}
+
+TEST(a_multiplier_has_the_sign_of_the_users_objective) {
+    const solution *s = solve_to(NADIR_OPTIMAL, .objective = "3*x - y^2", .size = 2, .maximize = true,
+                                 .lower = NUMBERS(0, 1), .upper = NUMBERS(2, 1));
+    assert_close(s->result.objective, 5, 0);
+    assert_close(s->result.bound_multipliers[0], 3, 0);
+    assert_close(s->result.bound_multipliers[1], -2, 0);
+}
+
+TEST(a_start_on_a_bound_without_a_slope_moves_inside) {
+    const solution *s =
+        solve_to(NADIR_OPTIMAL, .objective = "x*log(x) + y*log(y) + 30*y", .size = 2, .lower = NUMBERS(0, 0));
+    assert_close(s->result.point[0], exp(-1), 1e-8);
+    assert_close(s->result.point[1] / exp(-31), 1, 1e-6);
+}
+
+TEST(infinite_curvature_on_a_bound_does_no_harm) {
+    const solution *s =
+        solve_to(NADIR_OPTIMAL, .objective = "x^1.5 + x + y^1.5 - 3*y", .size = 2, .lower = NUMBERS(0, 0));
+    ck_assert_double_eq(s->result.point[0], 0);
+    assert_close(s->result.point[1], 4, 1e-8);
+}
+
+TEST(curvature_counts_only_where_the_bounds_let_it_lead) {
+    const double *zero = NUMBERS(0, 0, 0), *one = NUMBERS(1, 1, 1);
+    assert_close(solve_to(NADIR_OPTIMAL, .objective = "x*y", .size = 2, .lower = zero, .upper = one)->result.objective,
+                 0, 0);
+    assert_close(solve_to(NADIR_OPTIMAL, .objective = "-x*y", .size = 2, .lower = zero, .upper = one)->result.objective,
+                 -1, 0);
+    assert_close(
+        solve_to(NADIR_OPTIMAL, .objective = "-x*y*z", .size = 3, .lower = zero, .upper = one)->result.objective, -1,
+        0);
+    assert_close(solve_to(NADIR_OPTIMAL, .objective = "x^3", .size = 1, .start = one, .lower = zero)->result.objective,
+                 0, 1e-20);
+}
+
+TEST(a_bound_stops_a_runaway_only_on_its_own_side) {
+    assert_close(solve_to(NADIR_OPTIMAL, .objective = "-x^3", .size = 1, .start = NUMBERS(1), .upper = NUMBERS(1e9))
+                     ->result.point[0],
+                 1e9, 0);
+    solve_to(NADIR_UNBOUNDED, .objective = "y - x^3", .size = 2, .start = NUMBERS(1, 1), .lower = NUMBERS(0, 0));
+}
