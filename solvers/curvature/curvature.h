@@ -20,6 +20,7 @@ struct nadir_curvature {
     double *diagonal;
     bool *held; /* Set by nadir_curvature_hold. */
     size_t free_count;
+    size_t factorisations;
     bool ill_conditioned; /* The last dense factorisation lost most of a pivot to cancellation. */
     bool proved_definite; /* A constant Hessian has been factored whole, without a shift. */
 
@@ -74,6 +75,9 @@ bool nadir_curvature_can_factor(nadir_curvature *curvature, double worth);
 
 /* The same at any cost, and with an error if it does not fit. */
 NADIR_MUST_CHECK bool nadir_curvature_must_factor(nadir_curvature *curvature);
+
+/* Beyond this many parameters, a QR factorisation for every shift takes too long. */
+enum { NADIR_MOST_ORTHOGONAL = 500 };
 
 /* Whether a fit's Gauss-Newton matrix can be factored through QR, and from now on will be. */
 bool nadir_curvature_use_orthogonal(nadir_curvature *curvature, size_t most_variables);

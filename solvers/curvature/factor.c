@@ -12,8 +12,8 @@ static const double WEAK_PIVOT = 1e-11;
 /* The pivot of a variable without curvature: positive, and with a square that is still a number. */
 static const double LEAST_PIVOT = 1e-150;
 
-/* Beyond this many parameters, a QR factorisation for every shift takes too long. */
-enum { MOST_ORTHOGONAL = 500 };
+/* Hessians that a nonlinear fit gets before it turns to QR: most pass through singular Jacobians unharmed. */
+enum { NORMAL_EQUATIONS_FIRST = 30 };
 
 /* The free rows and columns are packed together. */
 static nadir_outcome factor_dense(nadir_curvature *curvature) {
@@ -79,15 +79,17 @@ static void set_addition(nadir_curvature *curvature, double shift, const double 
 }
 
 static bool should_become_orthogonal(nadir_curvature *curvature) {
-    return curvature->ill_conditioned &&
-           (curvature->kind == NADIR_GAUSS_NEWTON || curvature->run->facts->degree <= 2) &&
-           nadir_curvature_use_orthogonal(curvature, MOST_ORTHOGONAL);
+    const nadir_run *run = curvature->run;
+    bool due = curvature->kind == NADIR_GAUSS_NEWTON && run->hessians > NORMAL_EQUATIONS_FIRST;
+    return curvature->ill_conditioned && (due || run->facts->degree <= 2) &&
+           nadir_curvature_use_orthogonal(curvature, NADIR_MOST_ORTHOGONAL);
 }
 
 nadir_outcome nadir_curvature_factor(nadir_curvature *curvature, double shift, const double *metric) {
     if (shift == 0 && curvature->factored) {
         return NADIR_DONE;
     }
+    curvature->factorisations++;
     set_addition(curvature, shift, metric);
     nadir_outcome outcome = NADIR_DONE;
     if (curvature->orthogonal) {

@@ -2,7 +2,6 @@
 #include "solve/loop.h"
 
 #include <math.h>
-#include <stdio.h>
 
 #include "linalg/vector.h"
 
@@ -18,7 +17,7 @@ typedef struct {
 
     nadir_step_outcome outcome;
     nadir_step_report report;
-    size_t iteration, stage, rounds, escapes;
+    size_t iteration, limit, stage, rounds, escapes;
     double first_value, round_value;
 
     size_t idle; /* Steps since the last record of either of these. */
@@ -219,12 +218,15 @@ static bool should_judge(const descent *d) {
         return d->outcome == NADIR_STEP_STUCK;
     }
     return promising && (d->solver->constrained || point->optimality < d->judge_below || d->iteration >= d->judge_at ||
-                         d->iteration >= d->solver->max_iterations);
+                         d->iteration >= d->limit);
 }
 
 static nadir_judgement judge(descent *d, bool stuck) {
     nadir_solver *solver = d->solver;
     if (solver->constrained) {
+        if (!solver->constrained_verdict && !(solver->constrained_verdict = nadir_constrained_verdict_create(d->run))) {
+            return (nadir_judgement){.finding = NADIR_FOUND_FAILURE};
+        }
         return nadir_constrained_verdict_judge(solver->constrained_verdict, d->point, stuck);
     }
     if (!solver->verdict && !(solver->verdict = nadir_verdict_create(d->run))) {
@@ -256,7 +258,7 @@ static void act_on_verdict(descent *d) {
         run_out(d);
     } else if (judgement.finding == NADIR_FOUND_FAILURE) {
         d->outcome = NADIR_STEP_FAILED;
-    } else if (judgement.better && solver->automatic && d->iteration >= solver->max_iterations) {
+    } else if (judgement.better && solver->automatic && d->iteration >= d->limit) {
         stop_early(d, NADIR_ITERATION_LIMIT);
     } else if (judgement.better && solver->automatic && d->escapes < MOST_ESCAPES) {
         escape(d, judgement.better);
@@ -281,7 +283,7 @@ static void advance(descent *d) {
         return;
     } else if (should_judge(d)) {
         act_on_verdict(d);
-    } else if (d->iteration >= d->solver->max_iterations) {
+    } else if (d->iteration >= d->limit) {
         stop_early(d, NADIR_ITERATION_LIMIT);
     } else {
         take_step(d);
@@ -289,14 +291,18 @@ static void advance(descent *d) {
 }
 
 static bool stopped_short(nadir_status status) {
-    return status == NADIR_STALLED || status == NADIR_ITERATION_LIMIT || status == NADIR_TIME_LIMIT ||
-           status == NADIR_CANCELLED;
+    return status == NADIR_STALLED || status == NADIR_ITERATION_LIMIT || nadir_is_cut_short(status);
 }
 
-bool nadir_descend(nadir_solver *solver, nadir_ending *ending) {
+bool nadir_descend_once(nadir_solver *solver, size_t stage, size_t limit, nadir_ending *ending) {
     nadir_run *run = &solver->run;
-    descent d = {.solver = solver, .run = run, .point = &solver->point, .ending = ending, .round_value = INFINITY};
-    *ending = (nadir_ending){.method = solver->methods[0]};
+    descent d = {.solver = solver,
+                 .run = run,
+                 .point = &solver->point,
+                 .ending = ending,
+                 .limit = limit,
+                 .round_value = INFINITY};
+    *ending = (nadir_ending){.method = solver->methods[stage]};
     if (!nadir_settle_start(solver)) {
         d.point->optimality = d.point->infeasibility = NAN;
         ending->status = NADIR_UNDEFINED;
@@ -310,8 +316,9 @@ bool nadir_descend(nadir_solver *solver, nadir_ending *ending) {
     nadir_fill(run->size, 0, run->largest);
     nadir_copy(run->size, d.point->x, solver->anchor);
     d.first_value = d.point->value;
+    solver->first_value = solver->iterations == 0 ? d.first_value : nadir_max(solver->first_value, d.first_value);
     d.watch_above = 16 * nadir_max(1, nadir_max_norm(run->size, d.point->x));
-    begin_stage(&d, 0);
+    begin_stage(&d, stage);
     keep_if_best(&d);
     nadir_note_progress(solver, &d.report, true);
     while (!d.ended) {

@@ -33,6 +33,11 @@ typedef struct {
     nadir_iterate best; /* Has arrays only if the method can lose ground. */
     nadir_iterate far;  /* Likewise, once the point has begun to run away. */
     double *anchor, *direction;
+    nadir_iterate lowest;         /* For `auto`: the best end of its descents from one start. */
+    double *origin;               /* That start. */
+    double first_value;           /* The highest that a descent has started from. */
+    nadir_stepper *other_stepper; /* The barrier's, while the trust region runs, and the other way round. */
+    nadir_iterate other_point;
 
     size_t iterations; /* Of all starts. */
     double began;
@@ -44,13 +49,21 @@ typedef struct {
 
 /* ---- loop.c ---- */
 
-/* Solves from the point's x, and leaves the answer in the point. False on failure, as for a stepper. */
-NADIR_MUST_CHECK bool nadir_descend(nadir_solver *solver, nadir_ending *ending);
+/* Goes from the point's x for at most `limit` iterations, and leaves the answer in the point.
+ * False on failure, as for a stepper. */
+NADIR_MUST_CHECK bool nadir_descend_once(nadir_solver *solver, size_t stage, size_t limit, nadir_ending *ending);
+
+static inline bool nadir_is_cut_short(nadir_status status) {
+    return status == NADIR_TIME_LIMIT || status == NADIR_CANCELLED;
+}
 
 /* Feasibility comes first, then the objective. */
 bool nadir_is_better(const nadir_run *run, const nadir_iterate *a, const nadir_iterate *b);
 
-/* ---- methods.c ---- */
+/* ---- auto.c ---- */
+
+/* All that is done for one start: a single descent for a named method, and perhaps several for `auto`. */
+NADIR_MUST_CHECK bool nadir_descend(nadir_solver *solver, nadir_ending *ending);
 
 /* Sets the stages, and the model that they work on. */
 NADIR_MUST_CHECK bool nadir_choose_methods(nadir_solver *solver);

@@ -78,6 +78,15 @@ void nadir_describe_stall(nadir_solver *solver, const double *undefined, bool di
     }
     nadir_append_message(message, "No step improves the objective");
     name_steepest(solver, message);
+    if (!undefined) { /* The edge of the domain may be too near for a step to have met it. */
+        const nadir_iterate *point = &solver->point;
+        for (size_t i = 0; i < run->size; i++) {
+            solver->direction[i] =
+                point->gradient[i] == 0 ? 0 : copysign(fabs(point->x[i]) + 1e-100, -point->gradient[i]);
+        }
+        nadir_run_move(run, point->x, 1e-9, solver->direction, solver->direction);
+        undefined = isfinite(nadir_model_value(solver->shown, solver->direction)) ? NULL : solver->direction;
+    }
     if (undefined && nadir_all_finite(run->size, undefined)) {
         char cause[NADIR_MESSAGE_SIZE / 2];
         nadir_model_explain(solver->shown, undefined, cause, sizeof cause);

@@ -1,4 +1,4 @@
-/* The methods, what each can honour, and the choice that `auto` makes. */
+/* The methods, and what each can honour. */
 #include <math.h>
 
 #include "solve/loop.h"
@@ -168,40 +168,4 @@ bool nadir_check(nadir_model *model, const nadir_options *options, nadir_error *
     }
     return check_ranges(options, error) && check_uses(method, options, error) &&
            (!options->covariance || check_covariance(facts, error)) && check_memory(model, options, error);
-}
-
-/* Without constraints, `auto` is the adaptive trust region. Where that is stuck, quasi-Newton steps often are not,
- * since they average over kinks and wrinkles; and the unscaled trust region covers a scaling that has misled. */
-bool nadir_choose_methods(nadir_solver *solver) {
-    nadir_run *run = &solver->run;
-    nadir_method method = run->options->method;
-    solver->automatic = method == NADIR_AUTO;
-    run->model = solver->shown;
-    if (METHODS[method].honours_constraints && nadir_model_facts(solver->shown)->kinks > 0 &&
-        !(run->model = nadir_model_smoothed(solver->shown, run->error))) {
-        return false;
-    }
-    run->facts = nadir_model_facts(run->model);
-    method = run->facts->rows > 0 ? NADIR_INTERIOR_POINT : method;
-    solver->constrained = method == NADIR_INTERIOR_POINT;
-    solver->max_iterations =
-        run->options->max_iterations > 0 ? run->options->max_iterations : METHODS[method].max_iterations;
-    solver->methods[solver->stage_count++] = method;
-    if (method == NADIR_AUTO) {
-        bool small = run->facts->size <= 200;
-        solver->methods[solver->stage_count++] = small ? NADIR_BFGS : NADIR_LBFGS;
-        solver->methods[solver->stage_count++] = small ? NADIR_TRUST_EXACT : NADIR_TRUST_CG;
-    }
-    return true;
-}
-
-nadir_stepper *nadir_stage_stepper(nadir_solver *solver, size_t stage) {
-    nadir_method method = solver->methods[stage];
-    if (!solver->steppers[stage]) {
-        solver->steppers[stage] = method == NADIR_INTERIOR_POINT ? nadir_interior_point_create(&solver->run)
-                                  : METHODS[method].line_search != NADIR_DEFAULT_SEARCH
-                                      ? nadir_line_search_create(&solver->run, method)
-                                      : nadir_trust_region_create(&solver->run, method);
-    }
-    return solver->steppers[stage];
 }

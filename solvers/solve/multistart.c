@@ -102,10 +102,6 @@ static bool replaces(const nadir_run *run, const nadir_iterate *point, nadir_sta
     return nadir_is_better(run, point, best);
 }
 
-static bool is_cut_short(nadir_status status) {
-    return status == NADIR_TIME_LIMIT || status == NADIR_CANCELLED;
-}
-
 bool nadir_descend_from_many(nadir_solver *solver, nadir_ending *ending, nadir_result *result) {
     nadir_run *run = &solver->run;
     size_t starts = run->options->starts, n = run->shown_size, finished = 0;
@@ -121,7 +117,7 @@ bool nadir_descend_from_many(nadir_solver *solver, nadir_ending *ending, nadir_r
     }
     lay_out(&m);
     nadir_ending latest = {.status = NADIR_OPTIMAL};
-    for (size_t k = 0; k < starts && !is_cut_short(latest.status) && latest.status != NADIR_UNBOUNDED; k++) {
+    for (size_t k = 0; k < starts && !nadir_is_cut_short(latest.status) && latest.status != NADIR_UNBOUNDED; k++) {
         if (k > 0) {
             draw_start(&m, solver->point.x);
             solver->iterations++; /* So that no two events share a number. */
@@ -129,7 +125,7 @@ bool nadir_descend_from_many(nadir_solver *solver, nadir_ending *ending, nadir_r
         if (!nadir_descend(solver, &latest)) {
             return false;
         }
-        finished += !is_cut_short(latest.status);
+        finished += !nadir_is_cut_short(latest.status);
         if (latest.status == NADIR_OPTIMAL) {
             record_optimum(&m, latest.global);
         }
@@ -139,7 +135,7 @@ bool nadir_descend_from_many(nadir_solver *solver, nadir_ending *ending, nadir_r
         }
     }
     nadir_iterate_copy(run, &best, &solver->point);
-    if (is_cut_short(latest.status)) {
+    if (nadir_is_cut_short(latest.status)) {
         latest.method = ending->method;
         *ending = latest;
     }

@@ -22,8 +22,7 @@ static bool set_up(nadir_solver *solver) {
     if (solver->constrained || run->options->step > 0 || run->options->line_search == NADIR_FIXED) {
         solver->best = nadir_iterate_create(run, solver->constrained);
     }
-    if (run->arena->failed || !nadir_stage_stepper(solver, 0) ||
-        (solver->constrained && !(solver->constrained_verdict = nadir_constrained_verdict_create(run)))) {
+    if (run->arena->failed || !nadir_stage_stepper(solver, 0)) {
         return false;
     }
     nadir_copy(run->size, run->facts->start, solver->point.x);

@@ -5,6 +5,14 @@
 #include "linalg/vector.h"
 #include "trust_region/region.h"
 
+/* The constants in this file gave the least work on small CUTEst and NIST problems from perturbed starts. Halving or
+ * doubling any of them changes it by a few per cent. */
+enum {
+    MOST_BACKTRACKS = 4,
+    MOST_CORRECTIONS = 4,
+    PLAIN_SETBACKS = 2, /* Poor steps before a valley is suspected. */
+};
+
 /* A variable with neither slope nor curvature is as costly to double as the stiffest of the others. */
 static void scale_flat_variables(nadir_region *region, const double *x) {
     size_t n = region->run->size;
@@ -25,11 +33,9 @@ static void scale_flat_variables(nadir_region *region, const double *x) {
 void nadir_region_scale(nadir_region *region, const nadir_iterate *point) {
     const double *diagonal = region->problem.curvature->diagonal, *x = point->x, *gradient = point->gradient;
     double *largest = region->largest_diagonal, *metric = region->problem.metric, least = INFINITY;
-    bool adaptive = region->method == NADIR_AUTO, exact = region->kind == NADIR_EXACT_HESSIAN;
-    double memory = !adaptive || region->rejections > 0 ? 1
-                    : exact                             ? TUNE(0, 0.5)
-                                                        : TUNE(1, 1),
-           slope_weight = exact ? TUNE(2, 1) : TUNE(3, 0);
+
+    bool exact = region->method == NADIR_AUTO && region->kind == NADIR_EXACT_HESSIAN;
+    double memory = exact && region->rejections == 0 ? 0.8 : 1, slope_weight = exact;
 #pragma omp simd reduction(min : least)
     for (size_t i = 0; i < region->run->size; i++) {
         largest[i] = nadir_max(memory * largest[i], fabs(diagonal[i]));
@@ -53,23 +59,94 @@ double nadir_region_natural_radius(nadir_region *region, const nadir_iterate *po
     }
     double radius = nadir_max(nadir_subproblem_norm(&region->problem, point->x), sqrt(jacobi));
     radius = nadir_min(radius * (facts->degree <= 2                   ? 1e6
-                                 : region->kind == NADIR_GAUSS_NEWTON ? TUNE(4, 1)
-                                                                      : TUNE(5, 1)),
+                                 : region->kind == NADIR_GAUSS_NEWTON ? 1
+                                                                      : 3),
                        sqrt(diameter));
     return radius > 0 ? radius : 1;
 }
 
+/* Where f saturates, as exp and tanh do, one long step can strand a variable on a plateau. */
+bool nadir_region_restrain(nadir_region *region, const nadir_iterate *point) {
+    size_t n = region->run->size;
+    double excess = 0;
+    if (region->run->facts->degree != NADIR_NOT_POLYNOMIAL) {
+        return false;
+    }
+#pragma omp simd reduction(max : excess)
+    for (size_t i = 0; i < n; i++) {
+        region->step[i] = region->trial.x[i] - point->x[i];
+        excess = nadir_max(fabs(region->step[i]) - 2 * nadir_max(fabs(point->x[i]), 1), excess);
+    }
+    double length = nadir_min(region->problem.radius, nadir_subproblem_norm(&region->problem, region->step));
+    if (excess == 0 || !isnormal(length)) {
+        return false;
+    }
+    for (size_t i = 0; i < n; i++) {
+        double allowed = nadir_max(fabs(point->x[i]), 1), *metric = &region->problem.metric[i];
+        if (fabs(region->step[i]) > allowed) {
+            region->largest_diagonal[i] = *metric = nadir_max(*metric, (length / allowed) * (length / allowed));
+        }
+    }
+    region->problem.radius = length;
+    return true;
+}
+
+static bool is_due(nadir_backoff *backoff) {
+    bool due = backoff->wait == 0;
+    backoff->wait -= !due;
+    return due;
+}
+
+static void record(nadir_backoff *backoff, bool success) {
+    backoff->wait = success ? 0 : backoff->failures;
+    backoff->failures = success ? 0 : backoff->failures + 1;
+}
+
+/* A straight step climbs the wall of a curved valley. Short steps from the trial, each on a fresh model, bring it back
+ * to the floor, and the whole counts as one step: so the radius can grow far beyond the valley's width. */
+static void correct(nadir_region *region, const nadir_iterate *point) {
+    nadir_subproblem *problem = &region->problem, before = *problem;
+    nadir_iterate *from = &region->trial;
+    double goal = point->value - region->predicted;
+    problem->radius = region->length;
+    for (int count = 0; count < MOST_CORRECTIONS; count++) {
+        problem->radius *= 0.3;
+        nadir_curvature_update(problem->curvature, from->x, region->kind);
+        if (nadir_region_propose(region, from, region->furthest.x) != NADIR_DONE ||
+            !nadir_iterate_evaluate(region->run, &region->furthest) || !(region->furthest.value < from->value)) {
+            break;
+        }
+        bool promising = region->furthest.value - goal < 0.5 * (from->value - goal);
+        nadir_iterate_swap(&region->further, &region->furthest);
+        from = &region->further;
+        if (!promising || point->value - from->value > 0.75 * region->predicted) {
+            break;
+        }
+    }
+    *problem = before;
+    double ratio = (point->value - from->value) / region->predicted;
+    record(&region->corrections, ratio > 0.25);
+    if (from != &region->trial && ratio > NADIR_ACCEPTABLE_RATIO) {
+        nadir_iterate_swap(&region->trial, from);
+        nadir_combine(region->run->size, region->trial.x, -1, point->x, region->step);
+        region->ratio = ratio;
+    }
+}
+
 /* Backtracking costs a gradient where a new subproblem costs factorisations (Nocedal and Yuan 1998). */
 static void backtrack(nadir_region *region, const nadir_iterate *point) {
-    for (int count = 0; count < TUNE(6, 2) && !(region->ratio > NADIR_ACCEPTABLE_RATIO) && !region->drowned; count++) {
+    for (int count = 0; count < MOST_BACKTRACKS && !(region->ratio > NADIR_ACCEPTABLE_RATIO) && !region->drowned;
+         count++) {
         double share = 0.25;
         if (region->defined) {
             double rise = region->trial.value - point->value;
-            share = nadir_clamp(-region->slope / (2 * (rise - region->slope)), TUNE(7, 0.2), 0.5);
+            share = nadir_clamp(-region->slope / (2 * (rise - region->slope)), 0.2, 0.5);
         } else if (region->box && count == 0) {
             share = 0.9; /* A bound itself is often all that is out of the domain. */
         }
         nadir_run_move(region->run, point->x, share, region->step, region->trial.x);
+        nadir_combine(region->run->size, region->trial.x, -1, point->x, region->step);
+        region->bend *= share * share;
         nadir_region_weigh(region, point);
     }
 }
@@ -93,28 +170,32 @@ static double distance_to_minimum(double kept, double gain) {
 static void leap(nadir_region *region, const nadir_iterate *point) {
     nadir_run *run = region->run;
     double kept = nadir_dot(run->size, region->trial.gradient, region->step) / region->slope;
-    if (!(kept > TUNE(8, 0.1) && kept < 0.4) || region->length > 0.7 * region->problem.radius) {
-        return;
-    }
-    if (region->leap_wait > 0) {
-        region->leap_wait--;
+    if (!(kept > 0.12 && kept < 0.4) || region->length > 0.7 * region->problem.radius || !is_due(&region->leaps)) {
         return;
     }
     double distance = distance_to_minimum(kept, (region->trial.value - point->value) / region->slope);
     nadir_run_move(run, point->x, distance, region->step, region->further.x);
-    if (nadir_iterate_evaluate(run, &region->further) && region->further.value < region->trial.value) {
+    bool better = nadir_iterate_evaluate(run, &region->further) && region->further.value < region->trial.value;
+    record(&region->leaps, better);
+    if (better) {
         nadir_iterate_swap(&region->trial, &region->further);
         nadir_combine(run->size, region->trial.x, -1, point->x, region->step);
-        region->failed_leaps = 0;
-    } else {
-        region->leap_wait = region->failed_leaps++;
     }
 }
 
 void nadir_region_improve(nadir_region *region, const nadir_iterate *point) {
-    if (region->ratio > 0.75 && !region->drowned) {
+    if (region->drowned) {
+        return;
+    }
+    if (region->ratio > 0.75) {
         leap(region, point);
-    } else if (region->slope < 0) {
+        return;
+    }
+    if (region->ratio < 0.75 && region->defined && region->predicted > 0 && ++region->setbacks > PLAIN_SETBACKS &&
+        is_due(&region->corrections)) {
+        correct(region, point);
+    }
+    if (region->slope < 0) {
         backtrack(region, point);
     }
 }
@@ -126,18 +207,17 @@ void nadir_region_choose_model(nadir_region *region, const nadir_iterate *point)
     if (facts->residuals == 0 || facts->degree <= 2) {
         return;
     }
-    bool slow = region->trial.value > TUNE(9, 0.8) * point->value,
-         inside = region->length < 0.7 * region->problem.radius;
+    bool slow = region->trial.value > 0.9 * point->value, inside = region->length < 0.7 * region->problem.radius;
     if (region->kind == NADIR_GAUSS_NEWTON) {
         region->slow_steps = slow ? region->slow_steps + (inside ? 8 : 1) : 0;
-        if (region->slow_steps > TUNE(10, 8) + region->patience) {
+        if (region->slow_steps > 8 + region->patience) {
             region->kind = NADIR_EXACT_HESSIAN;
             region->slow_steps = 0;
         }
         return;
     }
     region->slow_steps += inside ? 1 : 4;
-    if (region->slow_steps > TUNE(11, 16) + region->patience) {
+    if (region->slow_steps > 8 + region->patience) {
         region->kind = NADIR_GAUSS_NEWTON;
         region->slow_steps = 0;
         region->patience = 2 * region->patience + 8;

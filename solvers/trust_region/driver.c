@@ -15,7 +15,8 @@ static nadir_step_outcome start(nadir_stepper *base, nadir_iterate *point, nadir
     self->kind = fits && facts->degree > 2 ? NADIR_GAUSS_NEWTON : NADIR_EXACT_HESSIAN;
     self->problem.radius = self->problem.shift = self->first_optimality = 0;
     self->rejections = self->drowned_rejections = 0;
-    self->slow_steps = self->patience = self->failed_leaps = self->leap_wait = 0;
+    self->slow_steps = self->patience = self->setbacks = 0;
+    self->leaps = self->corrections = (nadir_backoff){0};
     if (self->largest_diagonal) {
         nadir_fill(facts->size, 0, self->largest_diagonal);
     }
@@ -43,24 +44,22 @@ static void build_model(nadir_region *self, const nadir_iterate *point) {
     }
 }
 
-static nadir_outcome propose(nadir_region *self, const nadir_iterate *point) {
+nadir_outcome nadir_region_propose(nadir_region *self, const nadir_iterate *point, double *trial) {
     if (self->box) {
-        return nadir_step_within_bounds(self->box, &self->problem, self->solve, point, self->trial.x);
+        return nadir_step_within_bounds(self->box, &self->problem, self->solve, point, trial);
     }
     nadir_curvature_hold(self->problem.curvature, NULL);
     self->problem.gradient = point->gradient;
-    nadir_outcome outcome = self->solve(&self->problem, self->step);
-    nadir_run_move(self->run, point->x, 1, self->step, self->trial.x);
+    nadir_outcome outcome = self->solve(&self->problem, self->product);
+    nadir_run_move(self->run, point->x, 1, self->product, trial);
     return outcome;
 }
 
 void nadir_region_weigh(nadir_region *self, const nadir_iterate *point) {
     size_t n = self->run->size;
-    nadir_combine(n, self->trial.x, -1, point->x, self->step);
-    nadir_curvature_multiply(self->problem.curvature, self->step, self->product);
     self->length = nadir_subproblem_norm(&self->problem, self->step);
     self->slope = nadir_dot(n, point->gradient, self->step);
-    self->predicted = -self->slope - nadir_dot(n, self->step, self->product) / 2;
+    self->predicted = -self->slope - self->bend / 2;
     self->defined = nadir_all_finite(n, self->step) && nadir_iterate_evaluate(self->run, &self->trial);
     self->drowned = false;
     self->ratio = -INFINITY;
@@ -111,10 +110,17 @@ static nadir_step_outcome reject(nadir_region *self, nadir_step_report *report) 
 static nadir_step_outcome step(nadir_stepper *base, nadir_iterate *point, nadir_step_report *report) {
     nadir_region *self = (nadir_region *)base;
     build_model(self, point);
-    nadir_outcome outcome = propose(self, point);
+    nadir_outcome outcome = nadir_region_propose(self, point, self->trial.x);
+    for (int k = 0; k < 3 && outcome == NADIR_DONE && self->method == NADIR_AUTO && nadir_region_restrain(self, point);
+         k++) {
+        outcome = nadir_region_propose(self, point, self->trial.x);
+    }
     if (outcome != NADIR_DONE) {
         return outcome == NADIR_INTERRUPTED ? NADIR_STEP_INTERRUPTED : NADIR_STEP_STUCK;
     }
+    nadir_combine(self->run->size, self->trial.x, -1, point->x, self->step);
+    nadir_curvature_multiply(self->problem.curvature, self->step, self->product);
+    self->bend = nadir_dot(self->run->size, self->step, self->product);
     nadir_region_weigh(self, point);
     double proposed = self->length;
     if (self->method == NADIR_AUTO) {
@@ -180,6 +186,7 @@ nadir_stepper *nadir_trust_region_create(nadir_run *run, nadir_method method) {
                            .product = NADIR_TAKE(run->arena, double, n)};
     if (method == NADIR_AUTO) {
         self->further = nadir_iterate_create(run, false);
+        self->furthest = nadir_iterate_create(run, false);
     }
     if (run->arena->failed) {
         return NULL;

@@ -5,6 +5,11 @@
 #include "solve/stepper.h"
 #include "trust_region/subproblem.h"
 
+/* Something that is tried less often the more it has failed. */
+typedef struct {
+    size_t failures, wait;
+} nadir_backoff;
+
 typedef struct {
     nadir_stepper base;
     nadir_run *run;
@@ -19,15 +24,23 @@ typedef struct {
     /* The step being tried. */
     nadir_iterate trial;
     double *step, *product;
-    double length, slope, predicted, ratio;
+    double length, slope, bend; /* |s|, g's and s'Hs. */
+    double predicted, ratio;
     bool defined; /* f and its slopes are finite there. */
     bool drowned; /* The change of f is lost in rounding. */
     size_t rejections, drowned_rejections;
 
     /* For `auto`. */
-    nadir_iterate further;
-    size_t slow_steps, patience, failed_leaps, leap_wait;
+    nadir_iterate further, furthest;
+    size_t slow_steps, patience, setbacks;
+    nadir_backoff leaps, corrections;
 } nadir_region;
+
+/* Writes the point that the subproblem's solution leads to from `point`. */
+nadir_outcome nadir_region_propose(nadir_region *region, const nadir_iterate *point, double *trial);
+
+/* Stiffens the metric of any variable that the trial would carry far beyond its own size. True if there was one. */
+bool nadir_region_restrain(nadir_region *region, const nadir_iterate *point);
 
 /* Evaluates `trial`, and sets the step's figures from it. */
 void nadir_region_weigh(nadir_region *region, const nadir_iterate *point);
@@ -45,4 +58,3 @@ void nadir_region_choose_model(nadir_region *region, const nadir_iterate *point)
 #define NADIR_ACCEPTABLE_RATIO 1e-4
 
 #endif
-#define TUNE(k, v) (v)

@@ -24,6 +24,9 @@ struct nadir_verdict {
     double *correction; /* Newton's step. */
     double *negative;   /* A direction of negative curvature, if `curves_down`. */
     bool curves_down;
+    double least_curvature; /* Of a free variable, in size. */
+    double least_gain;      /* What rounding the variables at their sizes would add to a minimum of f. */
+    bool at_pole;
 
     bool corrects; /* Probes may use the factor to follow a curved valley. */
     double *direction, *work, *better;

@@ -8,15 +8,16 @@
 #include "verdict/inquiry.h"
 
 static const double NEARBY = 1e-5;   /* Of a variable's size. */
-static const double UNSIZED = 1e-30; /* Where rays begin for a variable of unknown size. */
-static const double GROWTH = 8;
-enum { MOST_GROWTHS = 80, MOST_RAYS = 24, FEWEST_RAYS = 3 };
+static const double UNSIZED = 1e-20; /* Where rays begin for a variable of unknown size. */
+static const double GROWTH = 32;
+static const double FAR = 1e3, UNSIZED_FAR = 1e20; /* Where they end. */
+enum { MOST_RAYS = 16, FEWEST_RAYS = 3 };
 
 typedef enum { RAY_RISES, RAY_FALLS, RAY_LEVEL, RAY_BLOCKED } ray_outcome;
 
 static bool is_better(nadir_verdict *verdict, const double *x, double value) {
     double gain = verdict->point->value - value - nadir_verdict_noise(verdict);
-    return gain > 0 && isfinite(value) && gain > nadir_run_noise(verdict->run, x);
+    return gain > verdict->least_gain && isfinite(value) && gain > nadir_run_noise(verdict->run, x);
 }
 
 /* Takes Newton's step in the stiff directions, from a trial that has cut across a curved valley. */
@@ -44,7 +45,7 @@ static void press_on(nadir_verdict *verdict, const double *direction, double len
            last = INFINITY;
     while (value < last && isfinite(value)) {
         nadir_copy(n, verdict->trial.x, verdict->better);
-        length *= GROWTH;
+        length *= 8;
         if (fabs(length) > furthest) {
             return;
         }
@@ -54,16 +55,16 @@ static void press_on(nadir_verdict *verdict, const double *direction, double len
 }
 
 /* Goes out from `length`, which has a sign, to the first change of f that rounding cannot explain. */
-static ray_outcome follow(nadir_verdict *verdict, const double *direction, double length) {
+static ray_outcome follow(nadir_verdict *verdict, const double *direction, double length, double end) {
     const nadir_run *run = verdict->run;
     double noise = nadir_verdict_noise(verdict);
-    for (int count = 0; count < MOST_GROWTHS && !nadir_budget_is_spent(run->budget); count++, length *= GROWTH) {
+    for (int count = 0; fabs(length) <= end && !nadir_budget_is_spent(run->budget); count++, length *= GROWTH) {
         double value = value_along(verdict, direction, length);
         if (is_better(verdict, verdict->trial.x, value)) {
             press_on(verdict, direction, length, value);
             return RAY_FALLS;
         }
-        if (!(value <= verdict->point->value + 4 * noise)) {
+        if (!(value <= verdict->point->value + 4 * noise + verdict->least_gain)) {
             return isnan(value) ? RAY_BLOCKED : RAY_RISES;
         }
         if (count % 4 == 3 && !nadir_ray_has_room(run, verdict->trial.x, length, direction)) {
@@ -85,11 +86,12 @@ static double relative_length(const nadir_verdict *verdict, const double *direct
 static bool probe_line(nadir_verdict *verdict, const double *direction) {
     const nadir_facts *facts = verdict->run->facts;
     double length = relative_length(verdict, direction, NEARBY, UNSIZED);
-    if (!isnormal(length)) {
+    double end = relative_length(verdict, direction, FAR, UNSIZED_FAR);
+    if (!isnormal(length) || !isnormal(end)) {
         return false;
     }
-    ray_outcome ahead = follow(verdict, direction, length);
-    ray_outcome behind = ahead == RAY_FALLS ? RAY_FALLS : follow(verdict, direction, -length);
+    ray_outcome ahead = follow(verdict, direction, length, end);
+    ray_outcome behind = ahead == RAY_FALLS ? RAY_FALLS : follow(verdict, direction, -length, end);
     /* A smooth function that is level on one side only has underflowed there. */
     if (facts->degree == NADIR_NOT_POLYNOMIAL && facts->kinks == 0 && !verdict->plateau &&
         ((ahead == RAY_LEVEL && behind == RAY_RISES) || (ahead == RAY_RISES && behind == RAY_LEVEL))) {
@@ -104,7 +106,7 @@ static bool probe_line(nadir_verdict *verdict, const double *direction) {
 bool nadir_probe_correction(nadir_verdict *verdict) {
     verdict->corrects = false;
     double length = nadir_min(1, relative_length(verdict, verdict->correction, 1, 1));
-    for (int count = 0; count < 4; count++, length /= GROWTH) {
+    for (int count = 0; count < 4; count++, length /= 8) {
         double value = value_along(verdict, verdict->correction, length);
         if (is_better(verdict, verdict->trial.x, value)) {
             press_on(verdict, verdict->correction, length, value);
@@ -146,6 +148,11 @@ static size_t find_suspects(nadir_verdict *verdict) {
         double foretold = verdict->curvature->diagonal[i] * fabs(verdict->direction[i]);
         verdict->suspect[i] = !verdict->held[i] && !(defined && error < 0.1 * foretold);
         count += verdict->suspect[i];
+        /* At a pole such as that of tan, a slope passes for noise only because the curvature is enormous. At a minimum,
+         * it would be far steeper next to the point. */
+        double here = fabs(verdict->point->gradient[i]),
+               there = fabs(verdict->point->gradient[i] + verdict->trial.gradient[i]);
+        verdict->at_pole |= verdict->suspect[i] && here > 0 && fabs(foretold) > 1e6 * here && !(there > 1e4 * here);
     }
     return count;
 }
@@ -249,7 +256,7 @@ static bool probe_at_random(nadir_verdict *verdict, size_t rays, bool suspects, 
 
 bool nadir_probe_neighbourhood(nadir_verdict *verdict) {
     const nadir_facts *facts = verdict->run->facts;
-    if (verdict->curvature->free_count == 0 || (facts->degree <= 2 && verdict->factored && verdict->shift == 0)) {
+    if (verdict->curvature->free_count == 0) {
         return false;
     }
     size_t suspects = find_suspects(verdict);
@@ -257,7 +264,7 @@ bool nadir_probe_neighbourhood(nadir_verdict *verdict) {
     if (suspects == 0 && !soft) {
         return false;
     }
-    const double affordable_work = 1e6;
+    const double affordable_work = 2e4;
     size_t rays = (size_t)nadir_clamp(affordable_work / (facts->work + (double)facts->size), FEWEST_RAYS, MOST_RAYS);
     rays = suspects + 2 * facts->size < rays ? suspects + 2 * facts->size : rays;
     if ((verdict->curves_down && probe_line(verdict, verdict->negative)) ||
@@ -269,5 +276,5 @@ bool nadir_probe_neighbourhood(nadir_verdict *verdict) {
     }
     soft = verdict->curvature->free_count > 0 && !softest_is_foretold(verdict);
     return probe_each_suspect(verdict, rays) ||
-           ((soft || suspects > 1) && probe_at_random(verdict, rays, suspects > 0, soft));
+           ((soft || suspects > 1) && probe_at_random(verdict, suspects > 1 ? rays : FEWEST_RAYS, suspects > 0, soft));
 }

@@ -90,27 +90,19 @@ static void find_scales(nadir_verdict *verdict) {
     const nadir_run *run = verdict->run;
     size_t n = run->size;
     const double *x = verdict->point->x, *diagonal = verdict->curvature->diagonal;
-    double shared = n > FEW_VARIABLES ? nadir_norm(n, run->largest) / sqrt((double)n) : 0, stiffest = 0;
+    double shared = n > FEW_VARIABLES ? nadir_norm(n, run->largest) / sqrt((double)n) : 0, stiffest = 0,
+           least = INFINITY;
     for (size_t i = 0; i < n; i++) {
         verdict->size[i] = nadir_max(fabs(x[i]), SIZE_FLOOR * nadir_min(nadir_max(run->largest[i], shared), 1));
         stiffest = nadir_max(stiffest, fabs(diagonal[i]));
+        least = nadir_min(least, verdict->held[i] ? INFINITY : fabs(diagonal[i]));
     }
+    double energy = fabs(nadir_weighted_dot(n, diagonal, verdict->size, verdict->size));
+    verdict->least_gain = energy < INFINITY ? DBL_EPSILON * DBL_EPSILON * energy : 0;
+    verdict->least_curvature = least < DBL_MIN ? 0 : least;
     for (size_t i = 0; i < n; i++) {
         verdict->metric[i] = fabs(diagonal[i]) >= DBL_MIN ? fabs(diagonal[i]) : stiffest >= DBL_MIN ? stiffest : 1;
     }
-}
-
-/* At a pole such as that of tan, the slope is within its noise only because the curvature is enormous. */
-static bool curves_down_sharply(nadir_verdict *verdict) {
-    const nadir_iterate *point = verdict->point;
-    for (size_t i = 0; i < verdict->run->size; i++) {
-        double sensitivity = -verdict->curvature->diagonal[i] * DBL_EPSILON * fabs(point->x[i]);
-        if (sensitivity > 0 && !verdict->held[i] && point->gradient[i] != 0 && slope_is_noise(verdict, i) &&
-            verdict->gradient_noise[i] <= 100 * sensitivity) {
-            return true;
-        }
-    }
-    return false;
 }
 
 static bool raise_shift(nadir_verdict *verdict) {
@@ -177,11 +169,11 @@ typedef struct {
 } correction_size;
 
 /* Leaves, in `direction`, the entries of the correction that are too large. */
-static correction_size measure_correction(nadir_verdict *verdict, bool at_rounding) {
+static correction_size measure_correction(nadir_verdict *verdict) {
     const nadir_facts *facts = verdict->run->facts;
     const double *x = verdict->point->x;
     double relative = nadir_min(10 * verdict->run->options->tolerance, 0.01);
-    correction_size found = {.only_noise = at_rounding};
+    correction_size found = {.only_noise = true};
     for (size_t i = 0; i < facts->size; i++) {
         double move = nadir_clamp(verdict->correction[i], facts->lower[i] - x[i], facts->upper[i] - x[i]);
         double allowed = nadir_max(relative, 4 * DBL_EPSILON) * verdict->size[i];
@@ -195,14 +187,13 @@ static correction_size measure_correction(nadir_verdict *verdict, bool at_roundi
     return found;
 }
 
-static bool gain_is_noise(nadir_verdict *verdict) {
-    return -nadir_dot(verdict->run->size, verdict->point->gradient, verdict->correction) / 2 <=
-           nadir_verdict_noise(verdict);
+static double predicted_gain(const nadir_verdict *verdict) {
+    return -nadir_dot(verdict->run->size, verdict->point->gradient, verdict->correction) / 2;
 }
 
 /* Test 2. */
 static bool correction_vanishes(nadir_verdict *verdict, bool stuck, nadir_judgement *judgement) {
-    correction_size size = measure_correction(verdict, true);
+    correction_size size = measure_correction(verdict);
     judgement->shortfall = size.shortfall;
     if (size.shortfall <= 1) {
         return true;
@@ -215,6 +206,9 @@ static bool correction_vanishes(nadir_verdict *verdict, bool stuck, nadir_judgem
             return false;
         }
     }
+    if (fabs(predicted_gain(verdict)) <= verdict->least_gain) {
+        return true;
+    }
     if (!size.only_noise && !stuck) {
         return false;
     }
@@ -222,7 +216,7 @@ static bool correction_vanishes(nadir_verdict *verdict, bool stuck, nadir_judgem
         judgement->better = verdict->better;
         return false;
     }
-    return size.only_noise || gain_is_noise(verdict);
+    return size.only_noise || predicted_gain(verdict) <= nadir_verdict_noise(verdict);
 }
 
 /* Cancellation in a fit's Hessian can hide a long valley that the Jacobian still shows. */
@@ -239,49 +233,87 @@ static bool is_lost(const nadir_verdict *verdict) {
            verdict->level_lines == verdict->lines && nadir_max_norm(facts->size, verdict->curvature->diagonal) == 0;
 }
 
+/* A sum of squares that Newton's step would bring to about 0 can have no better point next to it. */
+static bool is_root(nadir_verdict *verdict) {
+    const nadir_run *run = verdict->run;
+    double value = verdict->point->value;
+    return run->facts->residuals > 0 && verdict->point->optimality <= run->options->tolerance &&
+           (value > 0 || verdict->least_curvature > 0) && value <= 4 * predicted_gain(verdict) + verdict->least_gain;
+}
+
+/* Convexity makes a stationary point a minimum, unless it only seems stationary: f may have underflowed, or be so far
+ * down an endless trough that rounding hides the slope along it. */
+static bool convexity_suffices(const nadir_verdict *verdict) {
+    const nadir_facts *facts = verdict->run->facts;
+    if (facts->degree == NADIR_NOT_POLYNOMIAL && (verdict->point->optimality == 0 || verdict->least_curvature == 0)) {
+        return false;
+    }
+    return facts->bounded_below || (verdict->shift == 0 && verdict->curvature->form == NADIR_FORM_DENSE &&
+                                    !verdict->curvature->ill_conditioned);
+}
+
+/* The first proof of convexity may use the factor's room, which must then be restored. */
+static bool is_convex(nadir_verdict *verdict) {
+    size_t evaluations = verdict->run->hessians, factorisations = verdict->curvature->factorisations;
+    bool convex = nadir_objective_is_convex(verdict->run);
+    if ((evaluations != verdict->run->hessians || factorisations != verdict->curvature->factorisations)) {
+        nadir_curvature_hold(verdict->curvature, verdict->held);
+        find_correction(verdict, NADIR_EXACT_HESSIAN);
+    }
+    return convex;
+}
+
+/* Down an endless valley, a fit's terms grow and cancel until their rounding excuses any slope. */
+static bool is_swamped(nadir_verdict *verdict) {
+    const nadir_iterate *point = verdict->point;
+    return point->optimality > verdict->run->options->tolerance &&
+           nadir_verdict_noise(verdict) > 1e-10 * point->value && point->value > 100 * verdict->noise;
+}
+
+/* Test 3. */
+static bool nothing_is_better(nadir_verdict *verdict, bool convex, nadir_judgement *judgement) {
+    bool doubtful = needs_second_opinion(verdict);
+    if ((convex && convexity_suffices(verdict)) || is_root(verdict)) {
+        return true;
+    }
+    if (nadir_probe_neighbourhood(verdict)) {
+        judgement->finding = convex ? NADIR_FOUND_NOTHING : NADIR_FOUND_SADDLE;
+        judgement->better = verdict->better;
+        return false;
+    }
+    if (verdict->plateau || is_lost(verdict)) {
+        judgement->finding = NADIR_FOUND_ASYMPTOTE;
+        judgement->direction = verdict->plateau;
+        return false;
+    }
+    nadir_curvature_hold(verdict->curvature, verdict->held);
+    if (doubtful && nadir_curvature_use_orthogonal(verdict->curvature, NADIR_MOST_ORTHOGONAL) &&
+        find_correction(verdict, NADIR_GAUSS_NEWTON) == NADIR_DONE && nadir_probe_correction(verdict)) {
+        judgement->better = verdict->better;
+    }
+    return !judgement->better && !verdict->at_pole && !(doubtful && !convex && is_swamped(verdict));
+}
+
 static void examine(nadir_verdict *verdict, bool stuck, nadir_judgement *judgement) {
-    nadir_run *run = verdict->run;
     nadir_curvature_update(verdict->curvature, verdict->point->x, NADIR_EXACT_HESSIAN);
     find_held(verdict);
     find_scales(verdict);
     if (find_correction(verdict, NADIR_EXACT_HESSIAN) != NADIR_DONE) {
         return;
     }
-    bool doubtful = needs_second_opinion(verdict), pole = curves_down_sharply(verdict);
-    bool stationary = correction_vanishes(verdict, stuck, judgement);
-    if (!stationary && !(verdict->curves_down && judgement->finding == NADIR_FOUND_NOTHING)) {
-        return;
-    }
-    bool untested = run->convexity == NADIR_CONVEXITY_UNTESTED, convex = nadir_objective_is_convex(run);
-    if (untested && run->convexity == NADIR_CONVEXITY_UNPROVED) { /* The test has used the factor's room. */
-        nadir_curvature_hold(verdict->curvature, verdict->held);
-        if (find_correction(verdict, NADIR_EXACT_HESSIAN) != NADIR_DONE) {
-            return;
-        }
-    }
-    if (!convex || (run->facts->degree == NADIR_NOT_POLYNOMIAL && verdict->point->optimality == 0)) {
-        if (nadir_probe_neighbourhood(verdict)) {
-            judgement->finding = stationary ? NADIR_FOUND_SADDLE : NADIR_FOUND_NOTHING;
+    if (!correction_vanishes(verdict, stuck, judgement)) {
+        if (stuck && judgement->finding == NADIR_FOUND_NOTHING && !judgement->better &&
+            nadir_probe_neighbourhood(verdict)) {
             judgement->better = verdict->better;
-            return;
         }
-    }
-    if (!stationary || pole) {
         return;
     }
-    if (verdict->plateau || is_lost(verdict)) {
-        judgement->finding = NADIR_FOUND_ASYMPTOTE;
-        judgement->direction = verdict->plateau;
-        return;
+    bool convex = is_convex(verdict);
+    if (nothing_is_better(verdict, convex, judgement)) {
+        judgement->finding = NADIR_FOUND_OPTIMAL;
+        judgement->global = convex;
+        judgement->at_precision = verdict->point->optimality > verdict->run->options->tolerance;
     }
-    nadir_curvature_hold(verdict->curvature, verdict->held);
-    if (doubtful && find_correction(verdict, NADIR_GAUSS_NEWTON) == NADIR_DONE && nadir_probe_correction(verdict)) {
-        judgement->better = verdict->better;
-        return;
-    }
-    judgement->finding = NADIR_FOUND_OPTIMAL;
-    judgement->global = convex;
-    judgement->at_precision = verdict->point->optimality > run->options->tolerance;
 }
 
 nadir_judgement nadir_verdict_judge(nadir_verdict *verdict, const nadir_iterate *point, bool stuck) {
@@ -289,7 +321,7 @@ nadir_judgement nadir_verdict_judge(nadir_verdict *verdict, const nadir_iterate 
     verdict->point = point;
     verdict->seed = 0;
     verdict->noise = NAN;
-    verdict->curves_down = verdict->corrects = false;
+    verdict->curves_down = verdict->corrects = verdict->at_pole = false;
     verdict->plateau = NULL;
     verdict->lines = verdict->level_lines = 0;
     if (slopes_vanish(verdict)) {

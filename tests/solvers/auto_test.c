@@ -104,3 +104,9 @@ TEST(one_downward_direction_among_thousands_is_found) {
             1e-9);
     }
 }
+
+TEST(an_endless_valley_is_given_up_with_the_reason) {
+    const solution *s = solve_to(NADIR_STALLED, .objective = "(x*y - 1)^2 + y^4", .size = 2, .start = NUMBERS(1, 1));
+    assert_contains(s->result.message, "levels off as x increases");
+    ck_assert_uint_lt(s->result.iterations, 20000);
+}

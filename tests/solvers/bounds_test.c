@@ -80,3 +80,20 @@ TEST(a_bound_stops_a_runaway_only_on_its_own_side) {
                  1e9, 0);
     solve_to(NADIR_UNBOUNDED, .objective = "y - x^3", .size = 2, .start = NUMBERS(1, 1), .lower = NUMBERS(0, 0));
 }
+
+/* A string over a parabolic obstacle: it leaves along the tangents from its ends, at t = -1/2 and 1/2. */
+TEST(a_long_held_stretch_does_not_take_a_step_for_each_variable) {
+    enum { SIZE = 4001 };
+    static double lower[SIZE], upper[SIZE];
+    for (size_t i = 0; i < SIZE; i++) {
+        double t = (double)i / 2000 - 1;
+        bool end = i == 0 || i == SIZE - 1;
+        lower[i] = end ? 0 : 0.75 - t * t;
+        upper[i] = end ? 0 : INFINITY;
+    }
+    const solution *s = solve_to(NADIR_OPTIMAL, .objective = "sum((x[i + 1] - x[i])^2 for i in range(4000))",
+                                 .size = SIZE, .vector = true, .lower = lower, .upper = upper);
+    assert_close(s->result.point[500], 0.25, 1e-7);
+    ck_assert_double_eq(s->result.point[2000], 0.75);
+    ck_assert_uint_lt(s->result.iterations, 100);
+}

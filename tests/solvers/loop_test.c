@@ -115,13 +115,12 @@ TEST(multistart_lists_each_optimum_once_and_the_best_first) {
 }
 
 TEST(the_seed_decides_the_starts) {
-    size_t evaluations[3];
+    double ends[3];
     for (size_t k = 0; k < 3; k++) {
-        evaluations[k] =
-            solve_to(NADIR_OPTIMAL, HIMMELBLAU, .options = {.method = NADIR_BFGS, .starts = 30, .seed = k / 2})
-                ->result.evaluations.gradient;
+        const solution *s = solve_to(NADIR_OPTIMAL, HIMMELBLAU, .options = {.starts = 5, .seed = k / 2});
+        ends[k] = s->events[s->event_count - 3].x[0];
     }
-    ck_assert(evaluations[0] == evaluations[1] && evaluations[1] != evaluations[2]);
+    ck_assert(ends[0] == ends[1] && ends[1] != ends[2]);
 }
 
 TEST(multistart_goes_past_undefined_starts_and_stops_at_a_runaway) {
