@@ -45,7 +45,7 @@ void nadir_describe_asymptote(const nadir_run *run, const double *direction, cha
     char moves[NADIR_DIRECTION_SIZE];
     nadir_describe_direction(run, direction, moves);
     nadir_append_message(
-        message, "The objective levels off as %s, and has no %s that way. Add bounds or a penalty, or start elsewhere.",
+        message, "The objective levels off as %s, with no %s in sight. Add bounds or a penalty, or start elsewhere.",
         moves, run->facts->sign > 0 ? "minimum" : "maximum");
 }
 
