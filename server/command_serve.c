@@ -75,6 +75,7 @@ static bool start_threads(daemon_state *self) {
     service *parts = &self->parts;
     size_t workers = self->options.workers;
     parts->workers = pool_create(workers > 0 ? workers : 1); /* A node that takes no jobs still solves. */
+    parts->memory.idle_cores = crew_create(workers < machine_cores() ? workers : machine_cores(), parts->workers);
     parts->checkers = pool_create(workers / 2 + (workers < 2));
     parts->store = clerk_create(self->jobs);
     parts->jobs =
@@ -186,6 +187,7 @@ static void take_apart(daemon_state *self) {
     }
     pool_destroy(self->parts.checkers);
     pool_destroy(self->parts.workers);
+    crew_destroy(self->parts.memory.idle_cores);
     clerk_destroy(self->parts.store);
     if (self->jobs) {
         self->jobs->call->close(self->jobs);

@@ -147,7 +147,9 @@ static int solve_body(batch *self, const api_text *body, nadir_budget *budget) {
         /* The first Ctrl-C keeps the best point; a second ends the program. */
         sigaction(SIGINT, &(struct sigaction){.sa_handler = interrupt, .sa_flags = (int)(SA_RESETHAND | SA_RESTART)},
                   NULL);
+        self->memory.idle_cores = self->count == 1 ? crew_create(self->options->workers, NULL) : NULL;
         solve_on_threads(self);
+        crew_destroy(self->memory.idle_cores);
         status = print_answers(self->answers, self->count, api_request_kind_of(request) != API_SINGLE);
     }
     free(self->answers);

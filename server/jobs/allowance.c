@@ -30,6 +30,11 @@ static void release(void *context, size_t bytes) {
     self->memory->used -= bytes;
 }
 
+static void share(void *context, size_t count, nadir_task *task, void *data) {
+    const allowance *self = context;
+    crew_share(self->memory->idle_cores, count, task, data);
+}
+
 void allowance_init(allowance *self, ledger *memory) {
     const settings *limits = memory->limits;
     *self = (allowance){.memory = memory};
@@ -40,6 +45,7 @@ void allowance_init(allowance *self, ledger *memory) {
                                   .is_cancelled = is_cancelled,
                                   .reserve = reserve,
                                   .release = release,
+                                  .share = memory->idle_cores ? share : NULL,
                                   .context = self};
 }
 

@@ -5,12 +5,13 @@
 #include <stdatomic.h>
 
 #include "api/error.h"
-#include "server/jobs/pool.h"
+#include "server/jobs/crew.h"
 #include "server/settings.h"
 
 typedef struct {
     const settings *limits;
     atomic_size_t used;
+    crew *idle_cores; /* Or NULL. */
 } ledger;
 
 /* Used by one thread at a time, and not to be moved. */

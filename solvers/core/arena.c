@@ -53,10 +53,10 @@ void *nadir_arena_take(nadir_arena *arena, size_t count, size_t size) {
         return NULL;
     }
     size_t bytes = 0;
-    if (__builtin_mul_overflow(count, size, &bytes) || bytes > SIZE_MAX / 4) {
-        bytes = SIZE_MAX / 4; /* No system has that much. */
+    if (__builtin_mul_overflow(count, size, &bytes) || bytes > SIZE_MAX / 8) {
+        bytes = SIZE_MAX / 8; /* No system has that much. */
     }
-    if (bytes >= SHARED_CHUNK / 4) {
+    if (4 * bytes + 1 > SHARED_CHUNK) {
         return add_chunk(arena, bytes);
     }
     void *memory = nadir_arena_take_at_hand(arena, bytes);

@@ -22,6 +22,16 @@ bool nadir_budget_fits(const nadir_budget *budget, double bytes) {
     return (double)budget->memory_used + bytes <= limit;
 }
 
+void nadir_budget_share(const nadir_budget *budget, size_t count, nadir_task *task, void *data) {
+    if (budget->share && count > 1) {
+        budget->share(budget->context, count, task, data);
+        return;
+    }
+    for (size_t index = 0; index < count; index++) {
+        task(data, index);
+    }
+}
+
 bool nadir_budget_reserve(nadir_budget *budget, size_t bytes) {
     if (!nadir_budget_fits(budget, (double)bytes) || (budget->reserve && !budget->reserve(budget->context, bytes))) {
         return false;

@@ -58,6 +58,8 @@ typedef struct {
 
 /* ---- Budget ---- */
 
+typedef void nadir_task(void *data, size_t index);
+
 /* What compiling and solving one model may spend. */
 typedef struct {
     double deadline; /* On the clock of nadir_now. */
@@ -70,6 +72,9 @@ typedef struct {
     bool (*is_cancelled)(void *context);
     bool (*reserve)(void *context, size_t bytes);
     void (*release)(void *context, size_t bytes);
+    /* Lends idle cores: calls task(data, k) for each k below `count`, in any order and on any threads, and returns when
+     * all have. The work is cut the same way without this hook, so the result has the same bits. */
+    void (*share)(void *context, size_t count, nadir_task *task, void *data);
     void *context;
 
     size_t memory_used; /* Kept by the library. */

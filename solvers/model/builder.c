@@ -81,18 +81,19 @@ nadir_slots nadir_builder_slots(nadir_builder *builder, const nadir_index *table
     return (nadir_slots){.first = table[0], .stride = stride};
 }
 
-static void grow_workspace(nadir_builder *builder) {
+static void grow_workspaces(nadir_builder *builder) {
     nadir_model *model = builder->model;
-    nadir_workspace workspace = model->workspace;
-    if (builder->workspace_doubles > model->workspace_doubles) {
-        workspace.registers = nadir_builder_array(builder, builder->workspace_doubles);
+    nadir_workspace_size size = builder->workspace_size;
+    if (memcmp(&size, &model->workspace_size, sizeof size) == 0) {
+        return;
     }
-    if (builder->workspace_registers > model->workspace_registers) {
-        workspace.operands = NADIR_NEW(builder, builder->kept, nadir_operand, builder->workspace_registers);
+    nadir_workspace grown[NADIR_TASKS] = {0};
+    for (size_t task = 0; task < (size.totals > 0 ? NADIR_TASKS : 1); task++) {
+        grown[task].registers = nadir_builder_array(builder, size.doubles + size.totals);
+        grown[task].operands = NADIR_NEW(builder, builder->kept, nadir_operand, size.registers + NADIR_PADDING);
     }
-    model->workspace = workspace;
-    model->workspace_doubles = builder->workspace_doubles;
-    model->workspace_registers = builder->workspace_registers;
+    memcpy(model->workspaces, grown, sizeof grown);
+    model->workspace_size = size;
 }
 
 /* Apart from nadir_build, because the locals of a function that calls setjmp do not survive the jump. */
@@ -101,7 +102,7 @@ static bool attempt(nadir_builder *builder, void (*build)(nadir_builder *)) {
         return false;
     }
     build(builder);
-    grow_workspace(builder);
+    grow_workspaces(builder);
     return true;
 }
 
@@ -112,8 +113,7 @@ bool nadir_build(nadir_model *model, void (*build)(nadir_builder *), nadir_error
         .kept = &model->arena,
         .staging = {.budget = model->budget},
         .scratch = {.budget = model->budget},
-        .workspace_doubles = model->workspace_doubles,
-        .workspace_registers = model->workspace_registers,
+        .workspace_size = model->workspace_size,
         .error = error,
     };
     bool built = attempt(&builder, build);

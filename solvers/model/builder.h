@@ -13,7 +13,7 @@ typedef struct {
     nadir_arena *kept;   /* The model's. */
     nadir_arena staging; /* Until the build ends. */
     nadir_arena scratch; /* Rewound as it goes. */
-    size_t workspace_doubles, workspace_registers;
+    nadir_workspace_size workspace_size;
     size_t unchecked_work;
     nadir_error *error;
     jmp_buf escape;

@@ -4,12 +4,6 @@
 #include <cblas.h>
 #include <string.h>
 
-#include "core/budget.h"
-
-/* In instructions times terms: a few milliseconds. A shorter evaluation always ends, so a result can be worked out
- * after the deadline. */
-enum { WORK_BETWEEN_CHECKS = 1 << 23 };
-
 nadir_node nadir_graph_weight(nadir_graph *graph) {
     nadir_node adjoint = nadir_graph_load(graph, graph->builder->model->adjoints, graph->family->targets);
     return nadir_graph_times(graph, adjoint, graph->coefficient);
@@ -44,9 +38,14 @@ void nadir_build_evaluation(nadir_builder *builder) {
         build_family(builder, family, part == NADIR_OBJECTIVE_PART);
         model->facts.work += (double)family->terms * (double)family->programs[NADIR_GRADIENT_PROGRAM].length;
     }
-    NADIR_EACH (const nadir_dense_sums, sums, model->parts[NADIR_OBJECTIVE_PART].dense_sums) {
-        model->facts.work += 4 * (double)sums->rows * (double)sums->columns;
+    size_t widest = 0;
+    for (nadir_part_name part = NADIR_OBJECTIVE_PART; part < NADIR_PARTS; part++) {
+        NADIR_EACH (const nadir_dense_sums, sums, model->parts[part].dense_sums) {
+            model->facts.work += 4 * (double)sums->rows * (double)sums->columns;
+            widest = sums->columns > widest ? sums->columns : widest;
+        }
     }
+    model->task_sums = NADIR_NEW(builder, builder->kept, double, NADIR_TASKS *widest);
     model->facts.work += 2 * (double)model->quadratic.size * (double)model->quadratic.size + (double)model->slots;
 }
 
@@ -56,31 +55,6 @@ void nadir_sweep_begin(nadir_model *model, const double *x) {
     memcpy(model->values + size, model->constants.items, model->constants.count * sizeof *x);
     model->unchecked_work = 0;
     model->interrupted = false;
-}
-
-bool nadir_sweep_is_interrupted(nadir_model *model, size_t work) {
-    model->unchecked_work += work;
-    if (model->unchecked_work >= WORK_BETWEEN_CHECKS) {
-        model->unchecked_work = 0;
-        model->interrupted |= nadir_budget_is_spent(model->budget);
-    }
-    return model->interrupted;
-}
-
-void nadir_sweep_family(nadir_model *model, const nadir_family *family, nadir_program_kind kind) {
-    const nadir_program *program = &family->programs[kind];
-    if (program->block == 1) {
-        nadir_kernel_scalar(program, 0, program->terms, &model->workspace);
-        return;
-    }
-    const size_t slice = (size_t)64 * NADIR_BLOCK;
-    for (size_t first = 0; first < program->terms && program->length > 0; first += slice) {
-        size_t end = first + slice < program->terms ? first + slice : program->terms;
-        if (nadir_sweep_is_interrupted(model, (end - first) * program->length)) {
-            return;
-        }
-        model->kernel(program, first, end, &model->workspace);
-    }
 }
 
 void nadir_sweep_down(nadir_model *model, nadir_part_name part, nadir_program_kind kind) {
@@ -103,23 +77,9 @@ void nadir_sweep_outer(nadir_model *model, nadir_part_name part, nadir_program_k
     }
 }
 
-void nadir_dense_sums_multiply(const nadir_part *part, double *slots) {
-    NADIR_EACH (const nadir_dense_sums, sums, part->dense_sums) {
-        cblas_dgemv(CblasRowMajor, CblasNoTrans, (int)sums->rows, (int)sums->columns, 1, sums->matrix,
-                    (int)sums->row_stride, slots + sums->first_variable, 1, 1, slots + sums->first_target, 1);
-    }
-}
-
-void nadir_dense_sums_multiply_transposed(const nadir_part *part, double *slots) {
-    NADIR_EACH (const nadir_dense_sums, sums, part->dense_sums) {
-        cblas_dgemv(CblasRowMajor, CblasTrans, (int)sums->rows, (int)sums->columns, 1, sums->matrix,
-                    (int)sums->row_stride, slots + sums->first_target, 1, 1, slots + sums->first_variable, 1);
-    }
-}
-
 void nadir_sweep_sums(nadir_model *model, nadir_part_name part) {
     if (model->inner_sums.count > 0) {
-        nadir_dense_sums_multiply(&model->parts[part], model->values);
+        nadir_dense_sums_multiply(model, part, model->values);
         nadir_sweep_inner(model, part, NADIR_VALUE_PROGRAM);
     }
 }
@@ -163,7 +123,7 @@ double nadir_model_gradient(nadir_model *model, const double *x, double *gradien
     nadir_sweep_sums(model, NADIR_OBJECTIVE_PART);
     nadir_sweep_seed(model, NULL);
     nadir_sweep_down(model, NADIR_OBJECTIVE_PART, NADIR_GRADIENT_PROGRAM);
-    nadir_dense_sums_multiply_transposed(&model->parts[NADIR_OBJECTIVE_PART], model->adjoints);
+    nadir_dense_sums_multiply_transposed(model, NADIR_OBJECTIVE_PART, model->adjoints);
     double value = finish_value(model);
     memcpy(gradient, model->adjoints, model->facts.size * sizeof *gradient);
     for (size_t k = 0; k < model->quadratic.size; k++) {

@@ -4,15 +4,21 @@
 
 #include "model/graph.h"
 
+/* ---- tasks.c ---- */
+
+/* Counts work since nadir_sweep_begin, and tells whether the budget has run out, which also sets model->interrupted. */
+bool nadir_sweep_is_interrupted(nadir_model *model, size_t work);
+
+void nadir_sweep_family(nadir_model *model, const nadir_family *family, nadir_program_kind kind);
+
+/* On arrays with one entry per slot: sums += matrix * variables, and variables += matrix' * sums. */
+void nadir_dense_sums_multiply(const nadir_model *model, nadir_part_name part, double *slots);
+void nadir_dense_sums_multiply_transposed(const nadir_model *model, nadir_part_name part, double *slots);
+
 /* ---- evaluation.c ---- */
 
 /* Puts x and the constants into the slots. */
 void nadir_sweep_begin(nadir_model *model, const double *x);
-
-/* Counts work since then, and tells whether the budget has run out, which also sets model->interrupted. */
-bool nadir_sweep_is_interrupted(nadir_model *model, size_t work);
-
-void nadir_sweep_family(nadir_model *model, const nadir_family *family, nadir_program_kind kind);
 
 /* Every family of a part, users before the inner sums that they use. */
 void nadir_sweep_down(nadir_model *model, nadir_part_name part, nadir_program_kind kind);
@@ -30,10 +36,6 @@ void nadir_sweep_seed(nadir_model *model, const nadir_weights *weights);
 static inline bool nadir_weighs(const nadir_weights *weights, nadir_part_name part) {
     return part == NADIR_OBJECTIVE_PART ? !weights || weights->objective != 0 : weights && weights->rows;
 }
-
-/* On arrays with one entry per slot: sums += matrix * variables, and variables += matrix' * sums. */
-void nadir_dense_sums_multiply(const nadir_part *part, double *slots);
-void nadir_dense_sums_multiply_transposed(const nadir_part *part, double *slots);
 
 /* The coefficient times the adjoint of the target: what a term's derivatives are multiplied by. */
 nadir_node nadir_graph_weight(nadir_graph *graph);

@@ -16,8 +16,11 @@ struct nadir_hessian_entry {
 
 static double *find_doubling(nadir_builder *builder, const nadir_family *family, size_t first, size_t second) {
     double *doubling = NULL;
-    for (size_t term = 0; term < family->terms; term++) {
-        if (nadir_slot(family->variables[first], term) != nadir_slot(family->variables[second], term)) {
+    nadir_slots a = family->variables[first];
+    nadir_slots b = family->variables[second];
+    bool parallel = !a.table && !b.table && a.stride == b.stride && a.first != b.first;
+    for (size_t term = 0; !parallel && term < family->terms; term++) {
+        if (nadir_slot(a, term) != nadir_slot(b, term)) {
             continue;
         }
         if (!doubling) {
@@ -152,8 +155,8 @@ static void push_forward(const nadir_model *model, const double *vector, double 
     const nadir_sparse *slopes = &model->slopes.direct;
     memcpy(tangent, vector, size * sizeof *vector);
     memset(tangent + size, 0, (model->slots - size) * sizeof *vector);
-    nadir_dense_sums_multiply(&model->parts[NADIR_OBJECTIVE_PART], tangent);
-    nadir_dense_sums_multiply(&model->parts[NADIR_ROW_PART], tangent);
+    nadir_dense_sums_multiply(model, NADIR_OBJECTIVE_PART, tangent);
+    nadir_dense_sums_multiply(model, NADIR_ROW_PART, tangent);
     for (size_t k = model->inner_sums.count; k-- > 0;) {
         size_t row = (size_t)model->inner_sums.items[k] - size;
         double sum = 0;
@@ -174,8 +177,8 @@ static void pull_back(const nadir_model *model, double *slots) {
             slots[slopes->indices[at]] += slopes->values[at] * weight;
         }
     }
-    nadir_dense_sums_multiply_transposed(&model->parts[NADIR_OBJECTIVE_PART], slots);
-    nadir_dense_sums_multiply_transposed(&model->parts[NADIR_ROW_PART], slots);
+    nadir_dense_sums_multiply_transposed(model, NADIR_OBJECTIVE_PART, slots);
+    nadir_dense_sums_multiply_transposed(model, NADIR_ROW_PART, slots);
 }
 
 void nadir_model_hessian_product(nadir_model *model, const double *vector, double *product) {

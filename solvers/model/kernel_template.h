@@ -163,10 +163,6 @@ INLINE void accumulate(const nadir_access *access, size_t first, size_t count, n
         return;
     }
     double *start = access->array + nadir_slot(slots, first);
-    if (slots.stride == 0) {
-        *start += operand.uniform ? (double)count * *values : total(values, count);
-        return;
-    }
     size_t i = 0;
     if (slots.stride == 1) {
 #pragma GCC unroll 4
@@ -181,6 +177,7 @@ INLINE void accumulate(const nadir_access *access, size_t first, size_t count, n
 
 INLINE void run_block(const nadir_program *program, size_t first, size_t count, const nadir_workspace *workspace) {
     nadir_operand *operands = workspace->operands;
+    double *totals = workspace->totals;
     const nadir_instruction *last = program->instructions + program->length;
     for (const nadir_instruction *at = program->instructions; at < last; at++) {
         double *room = workspace->registers + (size_t)at->result * program->block;
@@ -189,6 +186,10 @@ INLINE void run_block(const nadir_program *program, size_t first, size_t count, 
             operands[at->result] = (nadir_operand){room, true};
         } else if (at->operation == NADIR_LOAD) {
             operands[at->result] = load(at->access, first, count, room);
+        } else if (at->operation == NADIR_ACCUMULATE && nadir_slots_are_one(at->access->slots)) {
+            nadir_operand terms = operands[at->a];
+            double *sum = totals ? totals++ : at->access->array + at->access->slots.first;
+            *sum += terms.uniform ? (double)count * *terms.values : total(terms.values, count);
         } else if (at->operation == NADIR_ACCUMULATE) {
             accumulate(at->access, first, count, operands[at->a]);
         } else {

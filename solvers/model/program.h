@@ -59,6 +59,7 @@ typedef struct {
 typedef struct {
     double *registers; /* Aligned for the widest vectors. */
     nadir_operand *operands;
+    double *totals; /* If not NULL, what all terms add to one slot goes here instead, in the order of the program. */
 } nadir_workspace;
 
 /* Runs the terms from `first` to `end`. */

@@ -66,6 +66,16 @@ static size_t block_for(size_t terms) {
     return terms < NADIR_BLOCK ? (terms + NADIR_PADDING - 1) / NADIR_PADDING * NADIR_PADDING : NADIR_BLOCK;
 }
 
+static void raise_to(size_t *size, size_t needed) {
+    *size = needed > *size ? needed : *size;
+}
+
+static void make_room(nadir_workspace_size *size, const nadir_program *program) {
+    raise_to(&size->doubles, program->registers * program->block);
+    raise_to(&size->registers, program->registers);
+    raise_to(&size->totals, nadir_program_is_large(program) ? program->length : 0);
+}
+
 void nadir_graph_end(nadir_graph *graph, nadir_program_kind kind) {
     nadir_builder *builder = graph->builder;
     nadir_node *last_reader = NADIR_NEW_ZEROED(builder, &builder->scratch, nadir_node, graph->nodes.count);
@@ -75,12 +85,6 @@ void nadir_graph_end(nadir_graph *graph, nadir_program_kind kind) {
     program.registers = emit(graph, last_reader, instructions);
     program.instructions = instructions;
     graph->family->programs[kind] = program;
-
-    if (program.registers * program.block > builder->workspace_doubles) {
-        builder->workspace_doubles = program.registers * program.block;
-    }
-    if (program.registers > builder->workspace_registers) {
-        builder->workspace_registers = program.registers;
-    }
+    make_room(&builder->workspace_size, &program);
     nadir_arena_rewind(&builder->scratch, &graph->mark);
 }

@@ -118,10 +118,18 @@ typedef struct {
     nadir_index *sum_rows; /* For slot s, entry s - size is its row of `sums`. */
     nadir_index *places;
     double *panels; /* If the dense form is made from them, and not from the sparse form. */
-    size_t panel_rows;
+    size_t panel_rows, panel_tasks;
 } nadir_hessian;
 
 typedef struct nadir_line nadir_line;
+
+/* Large work is cut into this many tasks at a time, whatever the number of cores. */
+enum { NADIR_TASKS = 8, NADIR_TERMS_PER_TASK = 64 * NADIR_BLOCK };
+
+typedef struct {
+    size_t doubles, registers;
+    size_t totals; /* 0 unless a program is large enough for tasks. */
+} nadir_workspace_size;
 
 struct nadir_model {
     nadir_budget *budget, unlimited;
@@ -145,8 +153,9 @@ struct nadir_model {
     nadir_model *smoothed;
 
     nadir_kernel *kernel;
-    nadir_workspace workspace;
-    size_t workspace_doubles, workspace_registers;
+    nadir_workspace workspaces[NADIR_TASKS]; /* Past the first, only in a model with a large family. */
+    nadir_workspace_size workspace_size;
+    double *task_sums;     /* For each task, one per column of the widest dense sums. */
     size_t unchecked_work; /* Since the budget was last asked. */
     bool interrupted;
 
@@ -157,6 +166,10 @@ struct nadir_model {
     nadir_slopes slopes;
     nadir_hessian hessian;
 };
+
+static inline bool nadir_program_is_large(const nadir_program *program) {
+    return program->terms > (size_t)4 * NADIR_TERMS_PER_TASK;
+}
 
 /* A text (0 for the objective, k + 1 for constraint k) and a byte offset in it, as one whole double. */
 static inline double nadir_origin(size_t source, size_t offset) {

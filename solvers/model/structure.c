@@ -28,11 +28,15 @@ static nadir_traits of_numbers(const nadir_access *access, size_t terms) {
     double low = INFINITY;
     double high = -INFINITY;
     bool whole = true;
-    for (size_t term = 0; term < (access->slots.stride ? terms : 1); term++) {
+    size_t count = access->slots.stride ? terms : 1;
+#pragma omp simd reduction(min : low) reduction(max : high)
+    for (size_t term = 0; term < count; term++) {
         double value = access->array[term];
         low = value < low ? value : low;
         high = value > high ? value : high;
-        whole = whole && nadir_is_whole(value);
+    }
+    for (size_t term = 0; term < count && whole; term++) {
+        whole = nadir_is_whole(access->array[term]);
     }
     nadir_traits traits = nadir_traits_of_constant(low, high);
     traits.whole = whole;
