@@ -122,6 +122,12 @@ void nadir_curvature_mask(const nadir_curvature *curvature, double *vector) {
     }
 }
 
+/* Terms in many variables give a matrix far larger than they are, and the model's loops are vectorised. */
+static bool is_cheaper_unassembled(const nadir_curvature *curvature) {
+    return nadir_model_hessian_cost(curvature->run->model)->product_work <
+           4 * (double)nadir_sparse_count(curvature->sparse);
+}
+
 void nadir_curvature_multiply(nadir_curvature *curvature, const double *vector, double *product) {
     size_t n = curvature->run->size;
     if (!curvature->finite) {
@@ -130,7 +136,7 @@ void nadir_curvature_multiply(nadir_curvature *curvature, const double *vector, 
         nadir_qr_multiply_normal(n, curvature->matrix, vector, product);
     } else if (curvature->form == NADIR_FORM_DENSE) {
         nadir_dense_multiply_symmetric(n, curvature->matrix, vector, product);
-    } else if (curvature->form == NADIR_FORM_SPARSE) {
+    } else if (curvature->form == NADIR_FORM_SPARSE && !is_cheaper_unassembled(curvature)) {
         nadir_sparse_multiply_symmetric(curvature->sparse, vector, product);
     } else {
         nadir_model_hessian_product(curvature->run->model, vector, product);

@@ -35,7 +35,7 @@ struct nadir_curvature {
 
     bool planned, allocated;
     nadir_form factor_form; /* The cheaper way to factor; NADIR_FORM_PRODUCTS if neither fits in memory. */
-    double factor_cost;     /* In iterations of conjugate gradients. */
+    double factor_cost;     /* In iterations of conjugate gradients. Until it is planned, the cost of planning. */
 
     const nadir_sparse *sparse;
     nadir_ldl *ldl;

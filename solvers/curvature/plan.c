@@ -63,10 +63,25 @@ static double sparse_time(nadir_curvature *curvature) {
                : INFINITY;
 }
 
+/* What the plan itself costs: next to nothing for a dense matrix or a narrow band, and otherwise an ordering, which
+ * takes about eight iterations of conjugate gradients for each entry in a row. */
+static double planning_cost(nadir_curvature *curvature) {
+    nadir_curvature_use_sparse(curvature);
+    if (curvature->form != NADIR_FORM_SPARSE) {
+        return 1;
+    }
+    const nadir_sparse *matrix = nadir_model_hessian_sparse(curvature->run->model);
+    double envelope = 0, count = (double)nadir_sparse_count(matrix);
+    for (size_t i = 0; i < matrix->rows; i++) {
+        envelope += (double)i - matrix->indices[matrix->starts[i]];
+    }
+    return envelope > 2 * count ? 8 * count / (double)matrix->rows : 1;
+}
+
 static void plan(nadir_curvature *curvature) {
     double dense = dense_time(curvature), sparse = sparse_time(curvature);
     curvature->planned = true;
-    curvature->factor_cost = nadir_min(dense, sparse) / iteration_time(curvature);
+    curvature->factor_cost = 1 + nadir_min(dense, sparse) / iteration_time(curvature);
     curvature->factor_form = sparse < dense     ? NADIR_FORM_SPARSE
                              : dense < INFINITY ? NADIR_FORM_DENSE
                                                 : NADIR_FORM_PRODUCTS;
@@ -96,6 +111,12 @@ bool nadir_curvature_can_factor(nadir_curvature *curvature, double worth) {
         return true;
     }
     if (!curvature->planned) {
+        if (curvature->factor_cost == 0) {
+            curvature->factor_cost = planning_cost(curvature);
+        }
+        if (curvature->factor_cost > worth) {
+            return false;
+        }
         plan(curvature);
     }
     return curvature->factor_form != NADIR_FORM_PRODUCTS && curvature->factor_cost <= worth && allocate(curvature);

@@ -5,21 +5,33 @@
 #include <string.h>
 
 /* Independent partial sums, which the compiler keeps in vector registers. */
-enum { LANES = 8 };
+enum { LANES = 16 };
+
+/* The widest instructions are chosen when the library loads. ThreadSanitizer cannot run that choice.
+ * Only static functions take this, since GCC would export any other. */
+#if defined(__x86_64__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__)
+#define VECTORIZED __attribute__((target_clones("avx512f", "avx2", "default")))
+#else
+#define VECTORIZED
+#endif
 
 static inline __attribute__((always_inline)) double sum_products(size_t n, bool weighted, const double *weights,
                                                                  const double *x, const double *y) {
     double sum = 0;
     size_t i = 0;
-    if (n >= 2 * (size_t)LANES) {
+    if (n >= LANES) {
         double lanes[LANES] = {0};
         for (; i + LANES <= n; i += LANES) {
-#pragma GCC unroll 8
+#pragma GCC unroll 16
             for (size_t k = 0; k < LANES; k++) {
                 lanes[k] += (weighted ? weights[i + k] * x[i + k] : x[i + k]) * y[i + k];
             }
         }
-        sum = ((lanes[0] + lanes[2]) + (lanes[4] + lanes[6])) + ((lanes[1] + lanes[3]) + (lanes[5] + lanes[7]));
+#pragma GCC unroll 4
+        for (size_t k = 0; k < LANES / 4; k++) {
+            lanes[k] = (lanes[k] + lanes[k + 8]) + (lanes[k + 4] + lanes[k + 12]);
+        }
+        sum = (lanes[0] + lanes[2]) + (lanes[1] + lanes[3]);
     }
     for (; i < n; i++) {
         sum += (weighted ? weights[i] * x[i] : x[i]) * y[i];
@@ -27,12 +39,16 @@ static inline __attribute__((always_inline)) double sum_products(size_t n, bool 
     return sum;
 }
 
+VECTORIZED static double dot(size_t n, const double *weights, const double *x, const double *y) {
+    return weights ? sum_products(n, true, weights, x, y) : sum_products(n, false, NULL, x, y);
+}
+
 double nadir_dot(size_t n, const double *x, const double *y) {
-    return sum_products(n, false, NULL, x, y);
+    return dot(n, NULL, x, y);
 }
 
 double nadir_weighted_dot(size_t n, const double *weights, const double *x, const double *y) {
-    return sum_products(n, true, weights, x, y);
+    return dot(n, weights, x, y);
 }
 
 double nadir_norm(size_t n, const double *x) {
@@ -51,22 +67,38 @@ double nadir_norm(size_t n, const double *x) {
     return largest * sqrt(square);
 }
 
-double nadir_max_norm(size_t n, const double *x) {
-    double largest = 0;
-#pragma omp simd reduction(max : largest)
-    for (size_t i = 0; i < n; i++) {
+VECTORIZED static double max_norm(size_t n, const double *x) {
+    double lanes[LANES] = {0}, largest = 0;
+    size_t i = 0;
+    for (; i + LANES <= n; i += LANES) {
+#pragma omp simd
+        for (size_t k = 0; k < LANES; k++) {
+            lanes[k] = nadir_max(fabs(x[i + k]), lanes[k]);
+        }
+    }
+    for (size_t k = 0; k < LANES && i > 0; k++) {
+        largest = nadir_max(lanes[k], largest);
+    }
+    for (; i < n; i++) {
         largest = nadir_max(fabs(x[i]), largest);
     }
     return largest;
 }
 
+double nadir_max_norm(size_t n, const double *x) {
+    return max_norm(n, x);
+}
+
 bool nadir_all_finite(size_t n, const double *x) {
-    double zero = 0;
-#pragma omp simd reduction(+ : zero)
-    for (size_t i = 0; i < n; i++) {
-        zero += 0 * x[i];
+    if (isfinite(nadir_dot(n, x, x))) {
+        return true;
     }
-    return zero == 0;
+    for (size_t i = 0; i < n; i++) {
+        if (!isfinite(x[i])) {
+            return false;
+        }
+    }
+    return true;
 }
 
 void nadir_fill(size_t n, double value, double *y) {
@@ -80,22 +112,30 @@ void nadir_copy(size_t n, const double *x, double *y) {
     memcpy(y, x, n * sizeof *x);
 }
 
-void nadir_scale(size_t n, double a, const double *x, double *y) {
+VECTORIZED static void scale(size_t n, double a, const double *x, double *y) {
 #pragma omp simd
     for (size_t i = 0; i < n; i++) {
         y[i] = a * x[i];
     }
 }
 
+void nadir_scale(size_t n, double a, const double *x, double *y) {
+    scale(n, a, x, y);
+}
+
 void nadir_add_scaled(size_t n, double a, const double *x, double *y) {
     nadir_combine(n, y, a, x, y);
 }
 
-void nadir_combine(size_t n, const double *x, double a, const double *y, double *sum) {
+VECTORIZED static void combine(size_t n, const double *x, double a, const double *y, double *sum) {
 #pragma omp simd
     for (size_t i = 0; i < n; i++) {
         sum[i] = x[i] + a * y[i];
     }
+}
+
+void nadir_combine(size_t n, const double *x, double a, const double *y, double *sum) {
+    combine(n, x, a, y, sum);
 }
 
 void nadir_multiply_entries(size_t n, const double *x, const double *y, double *product) {

@@ -110,6 +110,11 @@ bool nadir_run_drowns(nadir_run *run, const nadir_iterate *point, double change,
     return known && fabs(change) <= run->noise;
 }
 
+double nadir_shared_size(size_t n, const double *x) {
+    const size_t few = 100;
+    return n > few ? nadir_norm(n, x) / sqrt((double)n) : 0;
+}
+
 void nadir_run_move(const nadir_run *run, const double *x, double length, const double *direction, double *moved) {
     if (!run->facts->bounded) {
         nadir_combine(run->size, x, length, direction, moved);

@@ -74,6 +74,9 @@ double nadir_run_noise(nadir_run *run, const double *x);
  * The true bound is costly: it is taken only for a tiny change, or if the caller has grown `suspicious`. */
 bool nadir_run_drowns(nadir_run *run, const nadir_iterate *point, double change, bool suspicious);
 
+/* Many variables are usually of one kind, and their root mean square is then a size for each. 0 if they are few. */
+double nadir_shared_size(size_t n, const double *x);
+
 /* moved = x + length * direction, projected on the bounds. */
 void nadir_run_move(const nadir_run *run, const double *x, double length, const double *direction, double *moved);
 

@@ -68,21 +68,23 @@ double nadir_region_natural_radius(nadir_region *region, const nadir_iterate *po
 /* Where f saturates, as exp and tanh do, one long step can strand a variable on a plateau. */
 bool nadir_region_restrain(nadir_region *region, const nadir_iterate *point) {
     size_t n = region->run->size;
+
     double excess = 0;
     if (region->run->facts->degree != NADIR_NOT_POLYNOMIAL) {
         return false;
     }
+    double least = nadir_max(1, nadir_shared_size(n, point->x));
 #pragma omp simd reduction(max : excess)
     for (size_t i = 0; i < n; i++) {
         region->step[i] = region->trial.x[i] - point->x[i];
-        excess = nadir_max(fabs(region->step[i]) - 2 * nadir_max(fabs(point->x[i]), 1), excess);
+        excess = nadir_max(fabs(region->step[i]) - 2 * nadir_max(fabs(point->x[i]), least), excess);
     }
     double length = nadir_min(region->problem.radius, nadir_subproblem_norm(&region->problem, region->step));
     if (excess == 0 || !isnormal(length)) {
         return false;
     }
     for (size_t i = 0; i < n; i++) {
-        double allowed = nadir_max(fabs(point->x[i]), 1), *metric = &region->problem.metric[i];
+        double allowed = nadir_max(fabs(point->x[i]), least), *metric = &region->problem.metric[i];
         if (fabs(region->step[i]) > allowed) {
             region->largest_diagonal[i] = *metric = nadir_max(*metric, (length / allowed) * (length / allowed));
         }
@@ -174,7 +176,8 @@ static void leap(nadir_region *region, const nadir_iterate *point) {
         return;
     }
     double distance = distance_to_minimum(kept, (region->trial.value - point->value) / region->slope);
-    nadir_run_move(run, point->x, distance, region->step, region->further.x);
+    /* Landing on a singular minimum of some terms would leave the others a Hessian that is all rounding. */
+    nadir_run_move(run, point->x, 0.99 * distance, region->step, region->further.x);
     bool better = nadir_iterate_evaluate(run, &region->further) && region->further.value < region->trial.value;
     record(&region->leaps, better);
     if (better) {

@@ -5,7 +5,7 @@
 #include "linalg/vector.h"
 #include "trust_region/region.h"
 
-enum { SUSPICIOUS_REJECTIONS = 3, MOST_DROWNED_REJECTIONS = 3, MOST_REJECTIONS = 200 };
+enum { SUSPICIOUS_REJECTIONS = 3, MOST_DROWNED_REJECTIONS = 3, MOST_REJECTIONS = 200, MOST_RESTRAINTS = 3 };
 
 static nadir_step_outcome start(nadir_stepper *base, nadir_iterate *point, nadir_step_report *report) {
     (void)point, (void)report;
@@ -111,8 +111,10 @@ static nadir_step_outcome step(nadir_stepper *base, nadir_iterate *point, nadir_
     nadir_region *self = (nadir_region *)base;
     build_model(self, point);
     nadir_outcome outcome = nadir_region_propose(self, point, self->trial.x);
-    for (int k = 0; k < 3 && outcome == NADIR_DONE && self->method == NADIR_AUTO && nadir_region_restrain(self, point);
-         k++) {
+    int restraints = 0;
+    while (outcome == NADIR_DONE && self->method == NADIR_AUTO && restraints < MOST_RESTRAINTS &&
+           nadir_region_restrain(self, point)) {
+        restraints++;
         outcome = nadir_region_propose(self, point, self->trial.x);
     }
     if (outcome != NADIR_DONE) {

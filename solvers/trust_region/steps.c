@@ -86,7 +86,7 @@ nadir_outcome nadir_step_cheapest(nadir_subproblem *problem, double *step) {
     if (!nadir_curvature_can_factor(curvature, cheap)) {
         double worth = nadir_min(2 * curvature->factor_cost, 10 * (double)curvature->free_count);
         nadir_cg_ending ending = run_cg(problem, (size_t)worth, step);
-        if (ending != NADIR_CG_UNFINISHED || !nadir_curvature_can_factor(curvature, 10 * worth)) {
+        if (ending != NADIR_CG_UNFINISHED || !nadir_curvature_can_factor(curvature, 3 * worth)) {
             return ending == NADIR_CG_INTERRUPTED ? NADIR_INTERRUPTED : NADIR_DONE;
         }
     }

@@ -19,6 +19,7 @@ struct nadir_verdict {
     double *gradient_noise;
 
     bool factored;      /* Solves use a factor of H + shift * metric; otherwise conjugate gradients. */
+    double patience;    /* The most iterations that those may take. */
     double shift;       /* Positive if H is not definite. */
     double *metric;     /* The size of H's diagonal. */
     double *correction; /* Newton's step. */

@@ -8,13 +8,12 @@
 #include "linalg/vector.h"
 #include "verdict/inquiry.h"
 
-/* A variable that tends to 0 is measured against this share of the largest size, up to 1, that it has had. */
+/* A variable that tends to 0 is measured against this share of the largest size, up to 1, that it has had.
+ * Many variables share a floor too: a solution that decays along a chain has no end of scales. */
 static const double SIZE_FLOOR = 0.01;
 
-/* Beyond this many variables, they also share a floor: a solution that decays along a chain has no end of scales. */
-enum { FEW_VARIABLES = 100 };
-
-static const double WORTH_FACTORING = 300; /* Iterations of conjugate gradients. */
+/* Iterations of conjugate gradients. A solve that needs more gets ten times as many, or a factor that costs as much. */
+static const double FIRST_PATIENCE = 50, LAST_PATIENCE = 5000;
 
 nadir_verdict *nadir_verdict_create(nadir_run *run) {
     size_t n = run->size;
@@ -27,6 +26,7 @@ nadir_verdict *nadir_verdict_create(nadir_run *run) {
         .run = run,
         .curvature = run->curvature,
         .cg = nadir_cg_create(run->curvature),
+        .patience = FIRST_PATIENCE,
         .size = NADIR_TAKE(run->arena, double, n),
         .held = NADIR_ZEROED(run->arena, bool, n),
         .suspect = NADIR_TAKE(run->arena, bool, n),
@@ -90,8 +90,7 @@ static void find_scales(nadir_verdict *verdict) {
     const nadir_run *run = verdict->run;
     size_t n = run->size;
     const double *x = verdict->point->x, *diagonal = verdict->curvature->diagonal;
-    double shared = n > FEW_VARIABLES ? nadir_norm(n, run->largest) / sqrt((double)n) : 0, stiffest = 0,
-           least = INFINITY;
+    double shared = nadir_shared_size(n, run->largest), stiffest = 0, least = INFINITY;
     for (size_t i = 0; i < n; i++) {
         verdict->size[i] = nadir_max(fabs(x[i]), SIZE_FLOOR * nadir_min(nadir_max(run->largest[i], shared), 1));
         stiffest = nadir_max(stiffest, fabs(diagonal[i]));
@@ -121,7 +120,7 @@ nadir_outcome nadir_verdict_factor(nadir_verdict *verdict, double least_shift) {
     nadir_outcome outcome = NADIR_DONE;
     verdict->shift = least_shift;
     verdict->factored =
-        verdict->curvature->free_count > 0 && nadir_curvature_can_factor(verdict->curvature, WORTH_FACTORING);
+        verdict->curvature->free_count > 0 && nadir_curvature_can_factor(verdict->curvature, verdict->patience);
     while (verdict->factored &&
            (outcome = nadir_curvature_factor(verdict->curvature, verdict->shift, verdict->metric)) == NADIR_BREAKDOWN) {
         nadir_curvature_negative_direction(verdict->curvature, verdict->trial.gradient);
@@ -143,7 +142,7 @@ nadir_outcome nadir_verdict_solve(nadir_verdict *verdict, const double *right, d
                                 .metric = verdict->metric,
                                 .radius = INFINITY,
                                 .forcing = 1e-4,
-                                .max_iterations = (size_t)nadir_min(2 * (double)n, 10 * WORTH_FACTORING)};
+                                .max_iterations = (size_t)verdict->patience};
     nadir_cg_ending ending = NADIR_CG_NEGATIVE;
     do {
         problem.shift = verdict->shift;
@@ -152,6 +151,11 @@ nadir_outcome nadir_verdict_solve(nadir_verdict *verdict, const double *right, d
             keep_negative(verdict, verdict->cg.direction);
         }
     } while (ending == NADIR_CG_NEGATIVE && raise_shift(verdict));
+    if (ending == NADIR_CG_UNFINISHED && verdict->patience < LAST_PATIENCE) {
+        verdict->patience *= 10;
+        nadir_outcome outcome = nadir_verdict_factor(verdict, verdict->shift);
+        return outcome == NADIR_DONE ? nadir_verdict_solve(verdict, right, solution) : outcome;
+    }
     nadir_scale(n, -1, solution, solution);
     return ending == NADIR_CG_INTERRUPTED ? NADIR_INTERRUPTED : NADIR_DONE;
 }
