@@ -7,6 +7,7 @@
 #include "nadir.h"
 
 static const double TRIAL_SECONDS = 0.01, UNTIMED_SECONDS = 0.001;
+enum { PATIENCE_NANOSECONDS = 500000 };
 enum { STACK_BYTES = 16 << 20 }; /* Whatever `ulimit -s` says: the parser recurses up to --max-nesting. */
 
 struct pool {
@@ -58,6 +59,8 @@ static bool needs_express(const pool *self) {
 
 static void *work(void *context) {
     pool *self = context;
+    /* A worker that wakes does not push the loop off its core, so under load requests are handed over in batches. */
+    pthread_setschedparam(pthread_self(), SCHED_BATCH, &(struct sched_param){0});
     pthread_mutex_lock(&self->mutex);
     while (self->queued > 0 || !self->closing) {
         if (self->queued == 0) {
@@ -76,6 +79,15 @@ static void *work(void *context) {
     return NULL;
 }
 
+/* Workers that are busy with short tasks take the next one sooner than another thread can be woken for it. */
+static bool small_tasks_are_stuck(pool *self) {
+    uint64_t first = place_of_first(&self->small);
+    pthread_mutex_unlock(&self->mutex);
+    nanosleep(&(struct timespec){.tv_nsec = PATIENCE_NANOSECONDS}, NULL);
+    pthread_mutex_lock(&self->mutex);
+    return place_of_first(&self->small) == first;
+}
+
 static void *run_trials(void *context) {
     pool *self = context;
     pthread_mutex_lock(&self->mutex);
@@ -84,10 +96,12 @@ static void *run_trials(void *context) {
             pthread_cond_wait(&self->has_trial, &self->mutex);
             continue;
         }
-        pool_task *task = dequeue(self, self->small.next);
-        pthread_mutex_unlock(&self->mutex);
-        task->run(task, &(pool_trial){.look_at = nadir_now() + UNTIMED_SECONDS});
-        pthread_mutex_lock(&self->mutex);
+        for (bool stuck = small_tasks_are_stuck(self); stuck && needs_express(self);) {
+            pool_task *task = dequeue(self, self->small.next);
+            pthread_mutex_unlock(&self->mutex);
+            task->run(task, &(pool_trial){.look_at = nadir_now() + UNTIMED_SECONDS});
+            pthread_mutex_lock(&self->mutex);
+        }
     }
     pthread_mutex_unlock(&self->mutex);
     return NULL;
