@@ -10,16 +10,23 @@ static const double TRIAL_SECONDS = 0.01, UNTIMED_SECONDS = 0.001;
 enum { PATIENCE_NANOSECONDS = 500000 };
 enum { STACK_BYTES = 16 << 20 }; /* Whatever `ulimit -s` says: the parser recurses up to --max-nesting. */
 
+typedef struct {
+    pool *owner;
+    pthread_t id;
+    pthread_cond_t bell;
+    list in_asleep;
+} thread;
+
 struct pool {
     pthread_mutex_t mutex;
-    pthread_cond_t has_task, has_trial;
+    list asleep;       /* The worker that came last is woken first: its caches and its heap are warm. */
     list small, other; /* Each in order of place. */
     uint64_t next_place;
     pool_load load;
     size_t queued;
     bool closing;
     size_t thread_count;
-    pthread_t threads[];
+    thread threads[]; /* The express thread, then the workers. */
 };
 
 static double thread_seconds(void) {
@@ -58,13 +65,16 @@ static bool needs_express(const pool *self) {
 }
 
 static void *work(void *context) {
-    pool *self = context;
+    thread *worker = context;
+    pool *self = worker->owner;
     /* A worker that wakes does not push the loop off its core, so under load requests are handed over in batches. */
     pthread_setschedparam(pthread_self(), SCHED_BATCH, &(struct sched_param){0});
     pthread_mutex_lock(&self->mutex);
     while (self->queued > 0 || !self->closing) {
         if (self->queued == 0) {
-            pthread_cond_wait(&self->has_task, &self->mutex);
+            list_append(&self->asleep, &worker->in_asleep);
+            pthread_cond_wait(&worker->bell, &self->mutex);
+            list_remove(&worker->in_asleep);
             continue;
         }
         list *older = place_of_first(&self->small) < place_of_first(&self->other) ? &self->small : &self->other;
@@ -89,11 +99,12 @@ static bool small_tasks_are_stuck(pool *self) {
 }
 
 static void *run_trials(void *context) {
-    pool *self = context;
+    thread *express = context;
+    pool *self = express->owner;
     pthread_mutex_lock(&self->mutex);
     while (!self->closing) {
         if (!needs_express(self)) {
-            pthread_cond_wait(&self->has_trial, &self->mutex);
+            pthread_cond_wait(&express->bell, &self->mutex);
             continue;
         }
         for (bool stuck = small_tasks_are_stuck(self); stuck && needs_express(self);) {
@@ -113,8 +124,7 @@ pool *pool_create(size_t workers) {
         return NULL;
     }
     pthread_mutex_init(&self->mutex, NULL);
-    pthread_cond_init(&self->has_task, NULL);
-    pthread_cond_init(&self->has_trial, NULL);
+    list_init(&self->asleep);
     list_init(&self->small);
     list_init(&self->other);
     self->load.workers = workers;
@@ -122,9 +132,14 @@ pool *pool_create(size_t workers) {
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, STACK_BYTES);
-    for (size_t i = 0; i <= workers && pthread_create(&self->threads[i], &attributes, i ? work : run_trials, self) == 0;
-         i++) {
-        pthread_setname_np(self->threads[self->thread_count++], i ? "worker" : "express");
+    for (; self->thread_count <= workers; self->thread_count++) {
+        thread *each = &self->threads[self->thread_count];
+        each->owner = self;
+        pthread_cond_init(&each->bell, NULL);
+        if (pthread_create(&each->id, &attributes, each == self->threads ? run_trials : work, each) != 0) {
+            break;
+        }
+        pthread_setname_np(each->id, each == self->threads ? "express" : "worker");
     }
     pthread_attr_destroy(&attributes);
     if (self->thread_count <= workers) {
@@ -140,11 +155,10 @@ void pool_destroy(pool *self) {
     }
     pthread_mutex_lock(&self->mutex);
     self->closing = true;
-    pthread_cond_broadcast(&self->has_task);
-    pthread_cond_signal(&self->has_trial);
     pthread_mutex_unlock(&self->mutex);
     for (size_t i = 0; i < self->thread_count; i++) {
-        pthread_join(self->threads[i], NULL);
+        pthread_cond_signal(&self->threads[i].bell);
+        pthread_join(self->threads[i].id, NULL);
     }
     free(self);
 }
@@ -161,12 +175,14 @@ static void enqueue(pool *self, pool_task *task, bool keeps_place) {
     list_append(before, &task->link);
     self->queued++;
     self->load.waiting += task->owner != NULL;
-    pthread_cond_t *wanted = self->load.busy + self->queued <= self->load.workers ? &self->has_task
-                             : needs_express(self)                                ? &self->has_trial
-                                                                                  : NULL;
+    thread *wanted = needs_express(self) ? self->threads : NULL;
+    if (!list_is_empty(&self->asleep)) {
+        wanted = CONTAINER(self->asleep.previous, thread, in_asleep);
+        list_remove(&wanted->in_asleep);
+    }
     pthread_mutex_unlock(&self->mutex);
     if (wanted) {
-        pthread_cond_signal(wanted);
+        pthread_cond_signal(&wanted->bell);
     }
 }
 
