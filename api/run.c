@@ -17,7 +17,7 @@ typedef struct {
     double callers_deadline, began;
     nadir_problem problem;
     nadir_arena arena;
-    nadir_model *model;
+    nadir_model *model, **kept;
     const api_sink *sink;
     api_iteration iteration;
     api_trace trace;
@@ -33,13 +33,28 @@ static bool choose_sweep_data(item_run *run, size_t position) {
     return true;
 }
 
+static nadir_model *reuse_model(item_run *run) {
+    nadir_model *model = run->kept ? *run->kept : NULL;
+    if (!model) {
+        return NULL;
+    }
+    *run->kept = NULL;
+    if (nadir_model_update(model, &run->problem)) {
+        return model;
+    }
+    nadir_model_destroy(model);
+    return NULL;
+}
+
 /* To be followed by end_run, whether or not it succeeds. */
-static bool begin_run(item_run *run, const api_request *request, size_t index, nadir_budget *budget, api_error *error) {
+static bool begin_run(item_run *run, const api_request *request, size_t index, nadir_budget *budget, nadir_model **kept,
+                      api_error *error) {
     const api_entry *entry = api_request_entry(request, index);
     *run = (item_run){
         .source = &entry->problem,
         .reader = {NULL, entry->problem.node, request->kind == API_ARRAY ? index : SIZE_MAX, error},
         .budget = budget,
+        .kept = request->kind == API_SWEEP ? kept : NULL,
         .callers_deadline = budget->deadline,
         .began = nadir_now(),
         .problem = entry->problem.problem,
@@ -57,21 +72,26 @@ static bool begin_run(item_run *run, const api_request *request, size_t index, n
         return false;
     }
     nadir_error cause;
-    run->model = nadir_model_create(&run->problem, budget, &cause);
+    run->model = reuse_model(run);
+    run->model = run->model ? run->model : nadir_model_create(&run->problem, budget, &cause);
     return (run->model && nadir_check(run->model, options, &cause)) ||
            api_translate(&run->reader, run->source, budget, &cause);
 }
 
 static void end_run(item_run *run) {
     api_trace_free(&run->trace);
-    nadir_model_destroy(run->model);
+    if (run->kept && run->model) {
+        *run->kept = run->model;
+    } else {
+        nadir_model_destroy(run->model);
+    }
     nadir_arena_clear(&run->arena);
     run->budget->deadline = run->callers_deadline;
 }
 
 bool api_check(const api_request *request, size_t index, nadir_budget *budget, api_error *error) {
     item_run run;
-    bool valid = begin_run(&run, request, index, budget, error);
+    bool valid = begin_run(&run, request, index, budget, NULL, error);
     end_run(&run);
     return valid;
 }
@@ -130,7 +150,7 @@ bool api_run(const api_request *request, size_t index, nadir_budget *budget, con
              api_outcome *outcome, api_error *error) {
     item_run run;
     nadir_result result;
-    bool solved = begin_run(&run, request, index, budget, error) && solve(&run, sink, &result) &&
+    bool solved = begin_run(&run, request, index, budget, sink->model, error) && solve(&run, sink, &result) &&
                   write_result(&run, &result, request->parse_seconds / (double)request->count, text);
     if (solved) {
         *outcome = (api_outcome){result.status, result.method, result.objective, result.iterations};

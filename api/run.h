@@ -22,6 +22,11 @@ typedef struct {
     void (*on_iteration)(void *context, const api_iteration *iteration);
     void *context;
     double queue_seconds; /* For `seconds.queue`. Parsing and compiling are timed here, for `seconds.setup`. */
+
+    /* Lets the items of a sweep share one compilation: if not NULL, the place of a model that an earlier item of this
+     * request left there, or of NULL. The model is charged to the run's budget, before and after; destroy it at the
+     * end. */
+    nadir_model **model;
 } api_sink;
 
 typedef struct {

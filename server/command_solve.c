@@ -81,11 +81,12 @@ static void draw_progress(void *context, const api_iteration *iteration) {
 
 static void *solve_items(void *context) {
     batch *self = context;
-    const api_sink sink = {.on_iteration = self->on_terminal ? draw_progress : NULL, .context = self};
+    nadir_model *model = NULL;
+    const api_sink sink = {.on_iteration = self->on_terminal ? draw_progress : NULL, .context = self, .model = &model};
+    allowance share;
+    allowance_init(&share, &self->memory);
     for (size_t index; (index = self->next++) < self->count; self->finished++) {
         answer *reply = &self->answers[index];
-        allowance share;
-        allowance_init(&share, &self->memory);
         allowance_begin(&share, self->options->max_time, &interrupted, NULL);
         api_outcome outcome;
         api_error error;
@@ -96,6 +97,7 @@ static void *solve_items(void *context) {
             report(self, &error, reply);
         }
     }
+    nadir_model_destroy(model);
     return NULL;
 }
 

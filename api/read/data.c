@@ -96,5 +96,6 @@ void api_sweep_data(const api_problem *problem, size_t position, nadir_data *dat
         api_array value = value_at(&problem->swept[i], position);
         data[problem->swept[i].data_index].shape = value.shape;
         data[problem->swept[i].data_index].values = value.values;
+        data[problem->swept[i].data_index].varies = true;
     }
 }

@@ -7,6 +7,7 @@
 
 /* While a reader is this far behind, iteration events are skipped, leaving gaps in `seq`. */
 enum { MOST_UNSENT = 4 << 20 };
+enum { MOST_SPARE_MODELS = 8 };
 
 typedef struct solve solve;
 
@@ -27,9 +28,11 @@ struct solve {
     item first, *rest;
     atomic_bool is_long; /* One item overran its trial, so the others get none. */
 
-    pthread_mutex_t mutex; /* For the rest. */
-    allowance share;       /* Pays for the request as read, the answers and the feed. */
-    api_text feed;         /* Events that the loop has yet to take. */
+    pthread_mutex_t mutex;                        /* For the rest. */
+    allowance share;                              /* Pays for the request as read, the answers and the feed. */
+    api_text feed;                                /* Events that the loop has yet to take. */
+    nadir_model *spare_models[MOST_SPARE_MODELS]; /* Of a sweep, between two items. */
+    size_t spare_count;
     uint64_t next_seq;
     size_t unfinished;
     bool flowing; /* The answer is a stream by now, so an error can only be an event. */
@@ -159,6 +162,9 @@ static void finish_item(solve *self) {
         if (self->is_batch && !self->streamed && !self->failed && !self->call->stop) {
             join_answers(self);
         }
+        while (self->spare_count > 0) {
+            nadir_model_destroy(self->spare_models[--self->spare_count]);
+        }
         api_request_destroy(self->request);
         self->request = NULL;
         tell_loop(self);
@@ -215,6 +221,29 @@ static void queue_successor(item *subject) {
     }
 }
 
+static nadir_model *moved(nadir_model *model, nadir_budget *budget) {
+    if (budget && nadir_model_move(model, budget)) {
+        return model;
+    }
+    nadir_model_destroy(model);
+    return NULL;
+}
+
+static nadir_model *take_spare_model(solve *self, nadir_budget *budget) {
+    pthread_mutex_lock(&self->mutex);
+    nadir_model *model = self->spare_count > 0 ? moved(self->spare_models[--self->spare_count], budget) : NULL;
+    pthread_mutex_unlock(&self->mutex);
+    return model;
+}
+
+static void leave_spare_model(solve *self, nadir_model *model) {
+    pthread_mutex_lock(&self->mutex);
+    if ((model = moved(model, self->spare_count < MOST_SPARE_MODELS ? &self->share.budget : NULL))) {
+        self->spare_models[self->spare_count++] = model;
+    }
+    pthread_mutex_unlock(&self->mutex);
+}
+
 /* False if it overran its trial. Otherwise it returns with the mutex held. */
 static bool solve_item(run *work, double began, api_text *answer) {
     solve *self = work->subject->whole;
@@ -222,12 +251,17 @@ static bool solve_item(run *work, double began, api_text *answer) {
     allowance share;
     allowance_init(&share, &daemon->memory);
     allowance_begin(&share, daemon->options->max_time, &self->call->stop, work->trial);
+    nadir_model *model = self->is_batch ? take_spare_model(self, &share.budget) : NULL;
     api_sink sink = {.on_iteration = self->streamed ? record_iteration : NULL,
+                     .model = &model,
                      .context = work,
                      .queue_seconds = began - self->received};
     api_outcome outcome;
     api_error error;
     bool solved = api_run(self->request, work->subject->index, &share.budget, &sink, answer, &outcome, &error);
+    if (model) {
+        leave_spare_model(self, model);
+    }
     if (work->trial && work->trial->overran) {
         api_text_truncate(answer, 0);
         return false;

@@ -90,6 +90,19 @@ void nadir_arena_clear(nadir_arena *arena) {
     *arena = empty;
 }
 
+bool nadir_arena_move(nadir_arena *arena, nadir_budget *budget) {
+    size_t bytes = 0;
+    for (const nadir_chunk *chunk = arena->chunks; chunk; chunk = chunk->older) {
+        bytes += chunk->bytes;
+    }
+    if (!nadir_budget_reserve(budget, bytes)) {
+        return false;
+    }
+    nadir_budget_release(arena->budget, bytes);
+    arena->budget = budget;
+    return true;
+}
+
 bool nadir_arena_finish_scratch(nadir_arena *scratch, nadir_arena *owner) {
     size_t used = scratch->budget->memory_used;
     nadir_arena before = *scratch;

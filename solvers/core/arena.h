@@ -42,6 +42,9 @@ void nadir_arena_clear(nadir_arena *arena);
 /* Scratch space: nadir_arena_rewind frees all that was taken since the copy `mark` was made. A failure stays. */
 void nadir_arena_rewind(nadir_arena *arena, const nadir_arena *mark);
 
+/* Charges it to another budget. If that refuses, it stays with the old one. */
+NADIR_MUST_CHECK bool nadir_arena_move(nadir_arena *arena, nadir_budget *budget);
+
 /* Clears `scratch` and hands its failure, if any, to `owner`. True if neither has failed. */
 bool nadir_arena_finish_scratch(nadir_arena *scratch, nadir_arena *owner);
 

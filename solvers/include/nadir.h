@@ -103,6 +103,7 @@ typedef struct {
     const char *name;
     nadir_shape shape;
     const double *values;
+    bool varies; /* nadir_model_update may give it other values. */
 } nadir_data;
 
 /* Row-major `values`, or if `sparse`, `count` triplets, of which repeated ones add up. */
@@ -180,6 +181,14 @@ typedef struct nadir_model nadir_model;
  * Many models may borrow one problem. On failure returns NULL, fills `error` and holds nothing. */
 nadir_model *nadir_model_create(const nadir_problem *problem, nadir_budget *budget, nadir_error *error);
 void nadir_model_destroy(nadir_model *model); /* Takes NULL. */
+
+/* Makes the model that of `problem`, which differs from the last only in the data that `varies`: the rest is not
+ * compiled again. False if the new values change the problem's structure, or are at fault; then destroy the model
+ * and create one. */
+NADIR_MUST_CHECK bool nadir_model_update(nadir_model *model, const nadir_problem *problem);
+
+/* Charges the model to another budget from now on, and drops its result. If that is refused, destroy it. */
+NADIR_MUST_CHECK bool nadir_model_move(nadir_model *model, nadir_budget *budget);
 
 /* Where a named variable lies in a point, or a constraint entry among the rows. */
 typedef struct {

@@ -61,40 +61,55 @@ void nadir_select_source(nadir_compiler *compiler, size_t source) {
     compiler->text = nadir_source_text(compiler->problem, source);
 }
 
-static void add_expression(nadir_compiler *compiler, const nadir_sink *sink) {
+static nadir_sink objective_sink(const nadir_model *model) {
+    return (nadir_sink){
+        .passes = 1,
+        .target = nadir_uniform((double)model->facts.size),
+        .coefficient = nadir_uniform(model->facts.sign),
+        .part = NADIR_OBJECTIVE_PART,
+        .direction = 1,
+    };
+}
+
+void nadir_add_objective_term(nadir_compiler *compiler, const nadir_tree *term) {
+    nadir_sink sink = objective_sink(compiler->model);
+    sink.coefficient.first *= term->joint == NADIR_SUBTRACT ? -1 : 1;
+    nadir_add_terms(compiler, term, &nadir_outside_loops, &sink);
+}
+
+static void add_expression(nadir_compiler *compiler) {
     nadir_arena mark = nadir_builder_mark(compiler->builder);
     nadir_parser parser = nadir_parser_begin(compiler);
-    nadir_sink negated = *sink;
-    negated.coefficient.first *= -1;
-    for (const nadir_tree *term = nadir_parse_term(&parser); term; term = nadir_parse_term(&parser)) {
-        nadir_add_terms(compiler, term, &nadir_outside_loops, term->joint == NADIR_SUBTRACT ? &negated : sink);
+    do {
+        nadir_piece piece = nadir_piece_begin(compiler, &parser);
+        nadir_add_objective_term(compiler, nadir_parse_term(&parser));
+        nadir_piece_end(compiler, &piece);
         nadir_arena_rewind(&compiler->builder->scratch, &mark);
-    }
+    } while (parser.token.kind != NADIR_END_TOKEN);
+}
+
+void nadir_set_objective_constant(nadir_model *model) {
+    double constant = model->fixed_constant + model->varying_constant;
+    model->facts.constant = isfinite(constant) ? model->facts.sign * constant + 0.0 : 0;
+    model->constants.items[0] = isfinite(constant) ? 0 : constant;
 }
 
 static void add_objective(nadir_compiler *compiler) {
     const nadir_problem *problem = compiler->problem;
     nadir_model *model = compiler->model;
     nadir_select_source(compiler, 0);
+    compiler->varying = false;
     model->facts.sign = problem->maximize ? -1 : 1;
-    nadir_sink sink = {
-        .passes = 1,
-        .target = nadir_new_slots(compiler, 1),
-        .coefficient = nadir_uniform(model->facts.sign),
-        .part = NADIR_OBJECTIVE_PART,
-        .direction = 1,
-    };
+    nadir_new_slots(compiler, 1);
+    nadir_sink sink = objective_sink(model);
     if (problem->expression) {
-        add_expression(compiler, &sink);
+        add_expression(compiler);
     } else if (problem->quadratic) {
         nadir_add_quadratic(compiler, problem->quadratic, &sink);
     } else {
         nadir_add_polynomial(compiler, problem->polynomial, &sink);
     }
-    if (isfinite(model->constants.items[0])) { /* Else it stays in f, which it makes undefined. */
-        model->facts.constant = model->facts.sign * model->constants.items[0] + 0.0;
-        model->constants.items[0] = 0;
-    }
+    nadir_set_objective_constant(model);
 }
 
 static void add_constraints(nadir_compiler *compiler) {
@@ -105,7 +120,9 @@ static void add_constraints(nadir_compiler *compiler) {
     for (size_t k = 0; k < count; k++) {
         nadir_select_source(compiler, k + 1);
         spans[k] = (nadir_span){.offset = compiler->rows.count};
+        nadir_piece piece = nadir_piece_begin(compiler, NULL);
         spans[k].shape = nadir_add_constraint(compiler, &compiler->problem->constraints[k]);
+        nadir_piece_end(compiler, &piece);
         nadir_arena_rewind(&builder->scratch, &mark);
     }
     compiler->model->layout.constraints = spans;
@@ -117,7 +134,7 @@ static void list_rows(nadir_compiler *compiler) {
     nadir_model *model = compiler->model;
     size_t own = compiler->rows.count;
     size_t count = own + compiler->kink_rows.count;
-    double *lower = NADIR_NEW(builder, builder->kept, double, 2 * count);
+    double *lower = model->row_ranges = NADIR_NEW(builder, builder->kept, double, 2 * count);
     double *upper = lower + count;
     model->row_slots = NADIR_NEW(builder, builder->kept, nadir_index, count);
     for (size_t k = 0; k < count; k++) {

@@ -7,6 +7,7 @@
  *     matrix.c, quadratic.c  the matrix forms to terms
  *     constraint.c           comparisons to rows
  *     family.c               terms to families
+ *     update.c               the same again, for new values of some data
  *
  * A loop is never unrolled: its body is compiled once, with a column of numbers, one per pass, in place of each
  * number. A term outside any loop is the case of one pass. */
@@ -46,6 +47,7 @@ typedef struct nadir_symbol {
     size_t offset;        /* Of a variable. */
     const double *values; /* Of data. */
     bool names_a_loop;    /* Somewhere. */
+    bool varies;          /* Data that an update may replace. */
     bool used;            /* As a value. */
     struct nadir_symbol *same_hash;
 } nadir_symbol;
@@ -83,7 +85,8 @@ typedef struct {
     NADIR_LIST(nadir_row) kink_rows;
     size_t terms, passes;
     size_t convex_kinks, kink_depth;
-    bool smoothing;
+    bool smoothing, updating;
+    bool varying; /* The term or constraint in hand mentions data that varies. */
 } nadir_compiler;
 
 /* ---- compiler.c ---- */
@@ -107,6 +110,9 @@ void nadir_count_terms(nadir_compiler *compiler, size_t *counter, double more, c
 
 /* How many of the values come before the first that is not finite. */
 size_t nadir_count_finite(const double *values, size_t count);
+
+/* Takes the constant out of f, unless it is not finite and so makes f undefined. */
+void nadir_set_objective_constant(nadir_model *model);
 
 void nadir_select_source(nadir_compiler *compiler, size_t source);
 
@@ -167,6 +173,11 @@ nadir_column nadir_new_inner_sums(nadir_compiler *compiler, size_t count);
 /* ---- quadratic.c, matrix.c, constraint.c ---- */
 
 void nadir_add_quadratic(nadir_compiler *compiler, const nadir_quadratic *form, const nadir_sink *sink);
+
+/* Whether a quadratic with this many entries is best kept as a dense matrix; and that matrix, made if need be. */
+bool nadir_is_dense(const nadir_compiler *compiler, size_t entries);
+double *nadir_own_quadratic(nadir_compiler *compiler);
+
 void nadir_add_polynomial(nadir_compiler *compiler, const nadir_polynomial *form, const nadir_sink *sink);
 void nadir_add_matrix_rows(nadir_compiler *compiler, const nadir_constraint *constraint, nadir_column targets);
 

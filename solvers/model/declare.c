@@ -129,12 +129,13 @@ static void declare_data(nadir_compiler *compiler, size_t index) {
     const nadir_data *data = &compiler->problem->data[index];
     nadir_symbol *symbol = declare_name(&at, data->name, data->shape);
     size_t size = nadir_shape_size(data->shape);
-    size_t finite = nadir_count_finite(data->values, size);
+    size_t finite = compiler->updating && !data->varies ? size : nadir_count_finite(data->values, size);
     if (finite < size) {
         REFUSE(&at, NULL, NADIR_ERROR_INVALID, "Entry %zu of '%.*s' is not finite.", finite, NADIR_NAME_OF(symbol));
     }
     symbol->kind = NADIR_DATA_NAME;
     symbol->values = data->values;
+    symbol->varies = data->varies;
 }
 
 static void make_variable(nadir_compiler *compiler, nadir_symbol *symbol) {

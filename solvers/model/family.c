@@ -17,6 +17,7 @@ struct nadir_group {
     nadir_term_shape shape;
     nadir_part_name part;
     int level;
+    bool varying;
     uint64_t hash;
     nadir_group *same_hash;
     NADIR_LIST(double) lines; /* The columns of one term, then those of the next. */
@@ -119,8 +120,40 @@ static nadir_access keep_numbers(nadir_builder *builder, entries from, size_t te
     return (nadir_access){array, {.stride = count > 1}};
 }
 
+/* Whether these are terms of the objective that fill much of a matrix, as S[i, j]*w[i]*w[j] does. */
+static bool is_dense_product(const nadir_compiler *compiler, const nadir_group *kind, const entries *columns,
+                             size_t terms) {
+    const nadir_term_shape *shape = &kind->shape;
+    const nadir_dense_quadratic *quadratic = &compiler->model->quadratic;
+    bool dense = kind->part == NADIR_OBJECTIVE_PART && kind->level == 0 && shape->length == 3 &&
+                 shape->variables == 2 && shape->steps[2].operation == NADIR_MULTIPLY &&
+                 quadratic->matrix == quadratic->own && nadir_is_dense(compiler, terms);
+    for (size_t term = 0; dense && term < terms; term++) {
+        double size = (double)compiler->model->layout.size;
+        dense = entry_at(columns[FIXED_COLUMNS], term) < size && entry_at(columns[FIXED_COLUMNS + 1], term) < size;
+    }
+    return dense;
+}
+
+static void add_to_quadratic(nadir_compiler *compiler, const nadir_group *kind, const entries *columns, size_t terms) {
+    double *matrix = nadir_own_quadratic(compiler);
+    size_t size = compiler->model->layout.size;
+    compiler->model->quadratic.varying |= kind->varying;
+    for (size_t term = 0; term < terms; term++) {
+        size_t i = (size_t)(int64_t)entry_at(columns[FIXED_COLUMNS], term);
+        size_t j = (size_t)(int64_t)entry_at(columns[FIXED_COLUMNS + 1], term);
+        double coefficient = compiler->model->facts.sign * entry_at(columns[COEFFICIENT], term);
+        matrix[i * size + j] += coefficient;
+        matrix[j * size + i] += coefficient;
+    }
+}
+
 static void add_family(nadir_compiler *compiler, const nadir_group *kind, const entries *columns, size_t terms) {
     nadir_builder *builder = compiler->builder;
+    if (is_dense_product(compiler, kind, columns, terms)) {
+        add_to_quadratic(compiler, kind, columns, terms);
+        return;
+    }
     nadir_term_shape shape = kind->shape;
     nadir_step *steps = NADIR_NEW(builder, builder->kept, nadir_step, shape.length);
     shape.steps = memcpy(steps, shape.steps, shape.length * sizeof *steps);
@@ -128,6 +161,7 @@ static void add_family(nadir_compiler *compiler, const nadir_group *kind, const 
         .shape = shape,
         .terms = terms,
         .level = kind->level,
+        .varying = kind->varying,
         .targets = keep_slots(builder, columns[TARGET], terms),
         .coefficients = keep_numbers(builder, columns[COEFFICIENT], terms),
         .origins = keep_numbers(builder, columns[ORIGIN], terms),
@@ -207,8 +241,8 @@ static nadir_group *find_group(nadir_compiler *compiler, const nadir_group *kind
     uint64_t hash = hash_of(kind);
     nadir_group *group = compiler->group_table[hash & (compiler->group_table_size - 1)];
     for (; group; group = group->same_hash) {
-        if (group->level == kind->level && group->part == kind->part && group->shape.length == kind->shape.length &&
-            memcmp(group->shape.steps, kind->shape.steps, bytes) == 0) {
+        if (group->level == kind->level && group->part == kind->part && group->varying == kind->varying &&
+            nadir_same_shape(&group->shape, &kind->shape)) {
             return group;
         }
     }
@@ -229,6 +263,7 @@ void nadir_term_end(nadir_compiler *compiler, const nadir_term *term, const nadi
                   compiler->variables.count - term->variables, compiler->parameters.count - term->parameters},
         .part = sink->part,
         .level = sink->level,
+        .varying = compiler->varying,
     };
     size_t width = width_of(&kind.shape);
     nadir_builder_work(builder, width);

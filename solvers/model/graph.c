@@ -145,7 +145,7 @@ static nadir_node whole_power(nadir_graph *graph, nadir_node base, int exponent)
 }
 
 static nadir_node parameter(nadir_graph *graph, const nadir_access *access) {
-    if (nadir_slots_are_one(access->slots)) {
+    if (nadir_slots_are_one(access->slots) && !graph->family->varying) {
         return nadir_graph_literal(graph, nadir_access_read(access, 0));
     }
     return nadir_graph_load(graph, access->array, access->slots);

@@ -55,7 +55,26 @@ nadir_column nadir_fold(nadir_compiler *compiler, const nadir_tree *tree, const 
 /* The row-major offsets, within its array, of the entry that a name and its indices pick. */
 nadir_column nadir_fold_offsets(nadir_compiler *compiler, const nadir_tree *entry, const nadir_frame *frame);
 
-/* ---- lower.c, dense_sums.c ---- */
+/* ---- update.c ---- */
+
+typedef struct {
+    size_t slots, inner_sums, dense_sums[NADIR_PARTS], rows, convex_kinks;
+} nadir_marks;
+
+/* A term of the objective or a constraint, with what it takes to compile it again in its place. */
+struct nadir_piece {
+    size_t source;
+    nadir_parser parser; /* Before the term. */
+    nadir_marks before, after;
+};
+
+nadir_piece nadir_piece_begin(nadir_compiler *compiler, const nadir_parser *parser);
+void nadir_piece_end(nadir_compiler *compiler,
+                     const nadir_piece *piece); /* Keeps it if it mentions data that varies. */
+
+/* ---- compiler.c, lower.c, dense_sums.c ---- */
+
+void nadir_add_objective_term(nadir_compiler *compiler, const nadir_tree *term);
 
 /* Adds coefficient * tree to the sink, split into as many terms as it has. */
 void nadir_add_terms(nadir_compiler *compiler, const nadir_tree *tree, const nadir_frame *frame,

@@ -170,6 +170,7 @@ static nadir_tree *parse_name(nadir_parser *parser) {
     tree->symbol = symbol_of(parser, &name);
     tree->variables = tree->symbol->kind == NADIR_VARIABLE_NAME;
     tree->symbol->used = true;
+    compiler->varying |= tree->symbol->varies;
     for (nadir_tree **tail = &tree->child; parser->token.kind == NADIR_OPEN_INDEX_TOKEN;) {
         tail = parse_constants(parser, tail, "An index");
     }

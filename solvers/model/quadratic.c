@@ -60,7 +60,7 @@ static double check_triangle(nadir_compiler *compiler, nadir_triangle triangle, 
     return upper || triangle == NADIR_TRIANGLE_LOWER ? 1 : 0.5;
 }
 
-static bool is_dense(const nadir_compiler *compiler, size_t entries) {
+bool nadir_is_dense(const nadir_compiler *compiler, size_t entries) {
     size_t size = compiler->model->layout.size;
     return size >= SMALLEST_DENSE && DENSE_ONE_IN * entries >= size * size;
 }
@@ -68,8 +68,19 @@ static bool is_dense(const nadir_compiler *compiler, size_t entries) {
 static void keep_dense(nadir_compiler *compiler, const double *matrix) {
     nadir_model *model = compiler->model;
     size_t size = model->layout.size;
-    model->quadratic =
-        (nadir_dense_quadratic){matrix, size, model->facts.sign, nadir_builder_array(compiler->builder, size)};
+    model->quadratic = (nadir_dense_quadratic){matrix, size, model->facts.sign,
+                                               .product = nadir_builder_array(compiler->builder, size)};
+}
+
+double *nadir_own_quadratic(nadir_compiler *compiler) {
+    nadir_model *model = compiler->model;
+    if (!model->quadratic.own) {
+        double *matrix = NADIR_NEW_ZEROED(compiler->builder, compiler->builder->kept, double,
+                                          model->layout.size * model->layout.size);
+        keep_dense(compiler, matrix);
+        model->quadratic.own = matrix;
+    }
+    return model->quadratic.own;
 }
 
 static void add_entry(double *matrix, size_t size, nadir_column columns, size_t row, size_t column, double value,
@@ -82,7 +93,7 @@ static void add_entry(double *matrix, size_t size, nadir_column columns, size_t 
 
 static void add_symmetrised(nadir_compiler *compiler, const nadir_matrix *q, nadir_column columns, double share) {
     size_t size = compiler->model->layout.size;
-    double *matrix = NADIR_NEW_ZEROED(compiler->builder, compiler->builder->kept, double, size *size);
+    double *matrix = nadir_own_quadratic(compiler);
     for (size_t k = 0; q->sparse && k < q->count; k++) {
         add_entry(matrix, size, columns, (size_t)q->row_indices[k], (size_t)q->column_indices[k], q->values[k], share);
     }
@@ -94,7 +105,6 @@ static void add_symmetrised(nadir_compiler *compiler, const nadir_matrix *q, nad
             }
         }
     }
-    keep_dense(compiler, matrix);
 }
 
 /* The terms from the diagonal of a lower triangle, or else those from below it. */
@@ -148,7 +158,7 @@ static void add_q(nadir_compiler *compiler, const nadir_quadratic *form, nadir_c
         nadir_check_finite(compiler, q->values, q->rows * q->columns, "Q");
     }
     double share = check_triangle(compiler, form->triangle, found);
-    if (!is_dense(compiler, (size_t)(2 * share) * (found.below + found.above))) {
+    if (!nadir_is_dense(compiler, (size_t)(2 * share) * (found.below + found.above))) {
         add_sparse(compiler, q, q->sparse ? triplets : nadir_triplets_of(compiler, q, "Q"), columns, share, sink);
     } else if (found.symmetric && !columns.values) {
         keep_dense(compiler, q->values);

@@ -9,6 +9,8 @@
 #ifndef NADIR_MODEL_STATE_H
 #define NADIR_MODEL_STATE_H
 
+#include <string.h>
+
 #include "model/model.h"
 #include "model/program.h"
 
@@ -49,6 +51,7 @@ typedef struct {
     size_t terms;
     int level; /* 0 if the targets are the objective or rows, 1 for the inner sums that those read, and so on. */
     int degree;
+    bool varying; /* Its numbers may be replaced, so no program takes them as literals. */
     nadir_slots targets;
     nadir_slots *variables; /* Inner sums too. */
     nadir_access coefficients, *parameters;
@@ -81,6 +84,8 @@ typedef struct {
     const double *matrix;
     size_t size;
     double scale;
+    double *own; /* The matrix, if it is not the user's and so can take in more terms. */
+    bool varying;
     double *product; /* Qx, as of the last evaluation. */
 } nadir_dense_quadratic;
 
@@ -122,6 +127,7 @@ typedef struct {
 } nadir_hessian;
 
 typedef struct nadir_line nadir_line;
+typedef struct nadir_piece nadir_piece;
 
 /* Large work is cut into this many tasks at a time, whatever the number of cores. */
 enum { NADIR_TASKS = 8, NADIR_TERMS_PER_TASK = 64 * NADIR_BLOCK };
@@ -143,10 +149,14 @@ struct nadir_model {
     nadir_part parts[NADIR_PARTS];
     nadir_dense_quadratic quadratic;
     nadir_index *row_slots;
+    double *row_ranges;                 /* Those of the facts: the lower ends, then the upper. */
     NADIR_LIST(nadir_index) inner_sums; /* Their slots, rising. */
     NADIR_LIST(double) constants;       /* One per slot past the variables. */
     nadir_fault constant_fault;         /* The first among operations on data alone. */
     size_t slots;
+
+    NADIR_LIST(nadir_piece) pieces;          /* What mentions data that varies. */
+    double fixed_constant, varying_constant; /* Of f: from the other terms, and from those. */
 
     size_t convex_kinks; /* In a smoothed model, its last variables; each has two of the last rows. */
     size_t kink_depth;   /* How deeply they nest. */
@@ -187,6 +197,10 @@ static inline size_t nadir_text_column(const char *text, size_t offset) {
         column += (text[k] & 0xC0) != 0x80;
     }
     return column;
+}
+
+static inline bool nadir_same_shape(const nadir_term_shape *a, const nadir_term_shape *b) {
+    return a->length == b->length && memcmp(a->steps, b->steps, a->length * sizeof *a->steps) == 0;
 }
 
 static inline bool nadir_is_square(const nadir_term_shape *shape) {

@@ -128,6 +128,7 @@ static void judge_objective(const analysis *state, nadir_facts *facts) {
 
 static void judge_rows(const analysis *state, nadir_facts *facts) {
     facts->convex_rows = true;
+    facts->row_degree = 0;
     for (size_t k = 0; k < facts->rows; k++) {
         nadir_traits row = of_slot(state, (size_t)state->builder->model->row_slots[k]);
         facts->row_degree = row.degree > facts->row_degree ? row.degree : facts->row_degree;

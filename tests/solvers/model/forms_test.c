@@ -1,4 +1,5 @@
 /* The quadratic and polynomial forms, and constraints given as a matrix. */
+#include "model/state.h"
 #include "tests/solvers/model/fixture.h"
 
 enum { LARGEST = 40 };
@@ -63,6 +64,32 @@ TEST_EACH(a_quadratic_is_the_same_however_it_is_given, 32) {
         expected += (product / 2 + c[i]) * x[i];
     }
     assert_close(value, expected, 1e-13);
+    nadir_model_destroy(model);
+}
+
+TEST(a_typed_dense_quadratic_is_a_matrix) {
+    static double s[LARGEST * LARGEST];
+    double x[LARGEST], gradient[LARGEST];
+    uint64_t seed = 3;
+    for (size_t k = 0; k < LENGTH(s); k++) {
+        x[k % LARGEST] = s[k] = random_between(&seed, -1, 1);
+    }
+    nadir_problem problem = {.maximize = true,
+                             .expression = "sum(S[i, j]*x[i]*x[j] for i in range(40) for j in range(40))",
+                             .variables = &(nadir_variable){.name = "x", .shape = {1, LARGEST, 0}},
+                             .variable_count = 1,
+                             .data = &(nadir_data){.name = "S", .shape = {2, LARGEST, LARGEST}, .values = s},
+                             .data_count = 1};
+    nadir_model *model = compiled(&problem);
+    ck_assert_ptr_nonnull(model->quadratic.matrix);
+    nadir_evaluate(model, x, gradient, NULL);
+    for (size_t i = 0; i < LARGEST; i++) {
+        double expected = 0;
+        for (size_t j = 0; j < LARGEST; j++) {
+            expected += (s[i * LARGEST + j] + s[j * LARGEST + i]) * x[j];
+        }
+        assert_close(gradient[i], expected, 1e-13);
+    }
     nadir_model_destroy(model);
 }
 
