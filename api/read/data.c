@@ -10,7 +10,7 @@ static bool read_fixed(const api_reader *reader, const cJSON *node, nadir_data *
         if (!api_read_array(reader, member, API_FINITE, &array)) {
             return false;
         }
-        *data++ = (nadir_data){member->string, array.shape, array.values};
+        *data++ = (nadir_data){.name = member->string, .shape = array.shape, .values = array.values};
     }
     return true;
 }

@@ -127,7 +127,8 @@ static void compare_decay(void) {
     const nadir_shape column = {.rank = 1, .rows = ROWS};
     const nadir_problem problem = {
         .expression = "sum((a*exp(-k*t[i]) + c - y[i])^2 for i in range(len(t)))",
-        .data = (nadir_data[]){{"t", column, times}, {"y", column, observed}},
+        .data = (nadir_data[]){{.name = "t", .shape = column, .values = times},
+                               {.name = "y", .shape = column, .values = observed}},
         .data_count = 2,
     };
     printf("fit_by_hand %.3f 0\n", time_calls(decay, NULL) / ROWS);

@@ -77,7 +77,10 @@ static bool solve(attempt *self, allowance *share, metrics *figures, api_outcome
         return false;
     }
     recorder tape = {.subject = self};
-    api_sink sink = {record_start, record_iteration, &tape, waited > 0 ? waited : 0};
+    api_sink sink = {.on_start = record_start,
+                     .on_iteration = record_iteration,
+                     .context = &tape,
+                     .queue_seconds = waited > 0 ? waited : 0};
     bool solved = api_run(request, self->source_index, &share->budget, &sink, &self->result, outcome, error);
     api_text_free(&tape.payload);
     if (solved) {

@@ -8,8 +8,10 @@ nadir_problem *sample_problem(const char *objective, const char *constraint) {
                                                {.name = "W", .shape = {2, 2, 2}},
                                                {.name = "a"},
                                                {.name = "b", .lower = &zero}};
-    static const nadir_data data[] = {
-        {"n", {0}, &n}, {"t", {1, 3, 0}, t}, {"order", {1, 3, 0}, order}, {"A", {2, 2, 3}, a}};
+    static const nadir_data data[] = {{.name = "n", .shape = {0}, .values = &n},
+                                      {.name = "t", .shape = {1, 3, 0}, .values = t},
+                                      {.name = "order", .shape = {1, 3, 0}, .values = order},
+                                      {.name = "A", .shape = {2, 2, 3}, .values = a}};
     static nadir_constraint rule;
     static nadir_problem problem;
     rule = (nadir_constraint){.expression = constraint};

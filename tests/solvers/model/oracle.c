@@ -227,7 +227,7 @@ nadir_problem oracle_begin(oracle *source, uint64_t seed) {
         source->m[k] = random_between(&source->seed, -0.5, 0.5);
     }
     source->variable = (nadir_variable){.name = "x", .shape = {1, SIZE, 0}};
-    source->data[0] = (nadir_data){"d", {1, DATA_ROWS, 0}, source->d};
-    source->data[1] = (nadir_data){"M", {2, DATA_ROWS, SIZE}, source->m};
+    source->data[0] = (nadir_data){.name = "d", .shape = {1, DATA_ROWS, 0}, .values = source->d};
+    source->data[1] = (nadir_data){.name = "M", .shape = {2, DATA_ROWS, SIZE}, .values = source->m};
     return (nadir_problem){.variables = &source->variable, .variable_count = 1, .data = source->data, .data_count = 2};
 }

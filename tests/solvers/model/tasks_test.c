@@ -33,7 +33,7 @@ static void on_threads(void *context, size_t count, nadir_task *task, void *data
 static double matrix[ROWS * COLUMNS], point[SIZE];
 static const nadir_variable variables[] = {{.name = "w", .shape = {1, COLUMNS, 0}},
                                            {.name = "x", .shape = {1, ROWS, 0}}};
-static const nadir_data data = {"A", {2, ROWS, COLUMNS}, matrix};
+static const nadir_data data = {.name = "A", .shape = {2, ROWS, COLUMNS}, .values = matrix};
 
 static void draw_inputs(void) {
     uint64_t seed = 5;
