@@ -4,6 +4,7 @@
 PEERS ?= build/peers
 PEER_PACKAGES += python=3.12 casadi scipy clarabel orjson fastapi uvicorn uvloop httptools
 BENCH_PROGRAMS := $(patsubst bench/programs/%.c,$(BUILD)/bench/%,$(wildcard bench/programs/*.c))
+BENCH_LIBRARIES_lbfgs := -llbfgs -lnlopt
 
 build/peers/bin/python:
 	@command -v micromamba >/dev/null || { echo "Put micromamba on the PATH, or set PEERS." >&2; exit 1; }

@@ -22,7 +22,7 @@ struct nadir_curvature {
     size_t free_count;
     size_t factorisations;
     bool ill_conditioned; /* The last dense factorisation lost most of a pivot to cancellation. */
-    bool proved_definite; /* A constant Hessian has been factored whole, without a shift. */
+    bool proved_definite; /* So is the quadratic part of f, the rest of which is convex. */
 
     /* The rest belongs to this folder. */
     nadir_form form;

@@ -29,8 +29,12 @@ static nadir_outcome factor_dense(nadir_curvature *curvature) {
         if (j % 256 == 255 && nadir_budget_is_spent(curvature->run->budget)) {
             return NADIR_INTERRUPTED;
         }
-        for (size_t i = j; i < count; i++) {
-            column[i] = curvature->finite ? source[order[i]] : 0;
+        if (count == n && curvature->finite) {
+            nadir_copy(n - j, source + j, column + j);
+        } else {
+            for (size_t i = j; i < count; i++) {
+                column[i] = curvature->finite ? source[order[i]] : 0;
+            }
         }
         column[j] += curvature->addition[order[j]];
     }

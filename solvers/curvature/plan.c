@@ -37,9 +37,9 @@ static void change_form(nadir_curvature *curvature, nadir_form form) {
 void nadir_curvature_use_sparse(nadir_curvature *curvature) {
     nadir_run *run = curvature->run;
     const double bytes_per_entry = 48, most_entries = 2e8;
-    double entries = nadir_model_hessian_cost(run->model)->sparse_entries;
+    double entries = nadir_model_hessian_cost(run->model)->sparse_entries, n = (double)run->size;
     nadir_error ignored;
-    if (curvature->form == NADIR_FORM_PRODUCTS && 2 * SPARSE_ENTRY * entries < dense_time(curvature) &&
+    if (curvature->form == NADIR_FORM_PRODUCTS && (entries < 0.1 * n * n || isinf(dense_time(curvature))) &&
         entries < most_entries && nadir_budget_fits(run->budget, bytes_per_entry * entries) &&
         nadir_model_prepare(run->model, NADIR_NEED_SPARSE_HESSIAN, &ignored)) {
         change_form(curvature, NADIR_FORM_SPARSE);
@@ -64,7 +64,8 @@ static double sparse_time(nadir_curvature *curvature) {
 }
 
 /* What the plan itself costs: next to nothing for a dense matrix or a narrow band, and otherwise an ordering, which
- * takes about eight iterations of conjugate gradients for each entry in a row. */
+ * takes about eight iterations of conjugate gradients for each entry in a row. It is not worth having
+ * before they have cost what the factor of a plane grid would. */
 static double planning_cost(nadir_curvature *curvature) {
     nadir_curvature_use_sparse(curvature);
     if (curvature->form != NADIR_FORM_SPARSE) {
@@ -75,13 +76,19 @@ static double planning_cost(nadir_curvature *curvature) {
     for (size_t i = 0; i < matrix->rows; i++) {
         envelope += (double)i - matrix->indices[matrix->starts[i]];
     }
-    return envelope > 2 * count ? 8 * count / (double)matrix->rows : 1;
+    double n = (double)matrix->rows;
+    return envelope > 2 * count ? nadir_max(8 * count / n, sqrt(n) / 4) : 1;
 }
 
 static void plan(nadir_curvature *curvature) {
     double dense = dense_time(curvature), sparse = sparse_time(curvature);
     curvature->planned = true;
     curvature->factor_cost = 1 + nadir_min(dense, sparse) / iteration_time(curvature);
+    const nadir_facts *facts = curvature->run->facts;
+    if (dense < sparse && facts->degree <= 2 && facts->convexity == NADIR_CONVEX_IF_QUADRATIC_PART_IS &&
+        !facts->bounded) {
+        curvature->factor_cost /= 10; /* The proof of convexity would need the same factor. */
+    }
     curvature->factor_form = sparse < dense     ? NADIR_FORM_SPARSE
                              : dense < INFINITY ? NADIR_FORM_DENSE
                                                 : NADIR_FORM_PRODUCTS;

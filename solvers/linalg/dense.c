@@ -10,9 +10,14 @@ enum {
     TINY = 24,        /* Up to this order, loops beat the library's calling cost. */
     WIDE_PANEL = 256, /* Columns factored together, at the outer and the inner level. */
     NARROW_PANEL = 16,
-    SLICE_ROWS = 1024, /* A panel is updated by products of this height and depth: half a gigaflop each. */
+    SLICE_ROWS = 2048, /* A panel is updated by products of this height and depth: a gigaflop each. */
     SLICE_DEPTH = 1024,
+    WORTH_SHARING = 4000000, /* Multiplications. */
 };
+
+static size_t smaller(size_t a, size_t b) {
+    return a < b ? a : b;
+}
 
 void nadir_dense_multiply_symmetric(size_t n, const double *matrix, const double *x, double *product) {
     if (n > TINY) {
@@ -55,26 +60,46 @@ static size_t factor_columns(size_t rows, size_t n, double *matrix, size_t strid
     return n;
 }
 
+/* The rows from `top` to `bottom` of a panel, less the product of some columns to its left with their own top rows. */
+typedef struct {
+    const double *left;
+    double *panel;
+    size_t stride, depth, first, width, top, bottom, slice;
+} update;
+
+static void update_slice(void *data, size_t index) {
+    const update *u = data;
+    size_t top = u->top + index * u->slice, height = smaller(u->slice, u->bottom - top);
+    int stride = (int)u->stride, width = (int)u->width, depth = (int)u->depth;
+    if (top == u->first && u->width > NARROW_PANEL) {
+        cblas_dsyrk(CblasColMajor, CblasLower, CblasNoTrans, width, depth, -1, u->left + top, stride, 1, u->panel + top,
+                    stride);
+        top += u->width;
+        height -= u->width;
+    }
+    cblas_dgemm(CblasColMajor, CblasNoTrans, CblasTrans, (int)height, width, depth, -1, u->left + top, stride,
+                u->left + u->first, stride, 1, u->panel + top, stride);
+}
+
 /* Subtracts, from the `width` columns at `first`, the contribution of all the columns before them. */
 static bool update_panel(size_t rows, size_t first, size_t width, double *matrix, size_t stride,
                          const nadir_budget *budget) {
-    for (size_t from = 0; from < first; from += SLICE_DEPTH) {
-        int depth = (int)(first - from < SLICE_DEPTH ? first - from : SLICE_DEPTH), lead = (int)stride;
-        const double *left = matrix + from * stride;
-        double *panel = matrix + first * stride;
-        size_t top = first;
-        if (width > NARROW_PANEL) {
-            cblas_dsyrk(CblasColMajor, CblasLower, CblasNoTrans, (int)width, depth, -1, left + first, lead, 1,
-                        panel + first, lead);
-            top += width;
-        }
-        for (; top < rows; top += SLICE_ROWS) {
-            if (width > NARROW_PANEL && nadir_budget_is_spent(budget)) {
+    update u = {.panel = matrix + first * stride, .stride = stride, .first = first, .width = width};
+    for (size_t from = 0; from < first; from += u.depth) {
+        u.left = matrix + from * stride;
+        u.depth = smaller(first - from, SLICE_DEPTH);
+        for (u.top = first; u.top < rows; u.top = u.bottom) {
+            u.bottom = smaller(u.top + SLICE_ROWS, rows);
+            size_t height = u.bottom - u.top, tasks = height > 4 * (size_t)WIDE_PANEL ? 4 : 2;
+            if (height * width * u.depth < WORTH_SHARING || height < 2 * width) {
+                u.slice = height;
+                update_slice(&u, 0);
+            } else if (nadir_budget_is_spent(budget)) {
                 return false;
+            } else {
+                u.slice = (height + tasks - 1) / tasks;
+                nadir_budget_share(budget, tasks, update_slice, &u);
             }
-            int height = (int)(rows - top < SLICE_ROWS ? rows - top : SLICE_ROWS);
-            cblas_dgemm(CblasColMajor, CblasNoTrans, CblasTrans, height, (int)width, depth, -1, left + top, lead,
-                        left + first, lead, 1, panel + top, lead);
         }
     }
     return true;
@@ -84,7 +109,7 @@ static bool update_panel(size_t rows, size_t first, size_t width, double *matrix
 static nadir_outcome factor_panels(size_t rows, size_t n, double *matrix, size_t stride, size_t width,
                                    const nadir_budget *budget, size_t *column) {
     for (size_t first = 0; first < n; first += width) {
-        size_t count = n - first < width ? n - first : width, done = 0;
+        size_t count = smaller(n - first, width), done = 0;
         double *corner = matrix + first * (stride + 1);
         if (!update_panel(rows, first, count, matrix, stride, budget)) {
             return NADIR_INTERRUPTED;

@@ -33,7 +33,9 @@ static void build_model(nadir_region *self, const nadir_iterate *point) {
     self->first_optimality = nadir_max(self->first_optimality, point->optimality);
     self->problem.forcing = nadir_cg_forcing(point->optimality, self->first_optimality);
     if (self->method == NADIR_AUTO) {
-        self->problem.forcing *= self->run->facts->degree <= 2 && !self->box ? 1e-3 : 0.2;
+        bool exact_model = self->run->facts->degree <= 2 && !self->box;
+        double to_tolerance = nadir_clamp(0.1 * self->run->options->tolerance / point->optimality, 1e-12, 1e-3);
+        self->problem.forcing = exact_model ? to_tolerance : 0.2 * self->problem.forcing;
     }
     if (self->largest_diagonal) {
         nadir_region_scale(self, point);

@@ -15,6 +15,7 @@ static const double WORTH_PROVING = 5000;
 /* Gershgorin's theorem, which spares most large sparse problems the factorisation. */
 static bool is_diagonally_dominant(nadir_curvature *curvature, double *sums) {
     const nadir_sparse *matrix = curvature->sparse;
+    bool strictly = true;
     nadir_fill(matrix->rows, 0, sums);
     for (size_t i = 0; i < matrix->rows; i++) {
         for (nadir_index k = matrix->starts[i]; k + 1 < matrix->starts[i + 1]; k++) {
@@ -26,7 +27,9 @@ static bool is_diagonally_dominant(nadir_curvature *curvature, double *sums) {
         if (sums[i] > (1 + SEMIDEFINITE) * curvature->diagonal[i]) {
             return false;
         }
+        strictly = strictly && sums[i] < (1 - 1e-9) * curvature->diagonal[i];
     }
+    curvature->proved_definite |= strictly && curvature->finite;
     return true;
 }
 

@@ -106,7 +106,9 @@ static bool probe_line(nadir_verdict *verdict, const double *direction) {
 bool nadir_probe_correction(nadir_verdict *verdict) {
     verdict->corrects = false;
     double length = nadir_min(1, relative_length(verdict, verdict->correction, 1, 1));
-    for (int count = 0; count < 4; count++, length /= 8) {
+    double rate = -nadir_dot(verdict->run->size, verdict->point->gradient, verdict->correction);
+    for (int count = 0; count < 10 && (count == 0 || rate * length > nadir_verdict_noise(verdict));
+         count++, length /= 8) {
         double value = value_along(verdict, verdict->correction, length);
         if (is_better(verdict, verdict->trial.x, value)) {
             press_on(verdict, verdict->correction, length, value);

@@ -252,8 +252,11 @@ static bool convexity_suffices(const nadir_verdict *verdict) {
     if (facts->degree == NADIR_NOT_POLYNOMIAL && (verdict->point->optimality == 0 || verdict->least_curvature == 0)) {
         return false;
     }
-    return facts->bounded_below || (verdict->shift == 0 && verdict->curvature->form == NADIR_FORM_DENSE &&
-                                    !verdict->curvature->ill_conditioned);
+    return facts->bounded_below ||
+           (verdict->curvature->proved_definite && verdict->curvature->form == NADIR_FORM_SPARSE &&
+            !verdict->factored) ||
+           (verdict->shift == 0 && verdict->curvature->form == NADIR_FORM_DENSE &&
+            !verdict->curvature->ill_conditioned);
 }
 
 /* The first proof of convexity may use the factor's room, which must then be restored. */
@@ -274,28 +277,28 @@ static bool is_swamped(nadir_verdict *verdict) {
            nadir_verdict_noise(verdict) > 1e-10 * point->value && point->value > 100 * verdict->noise;
 }
 
+static bool jacobian_leads_on(nadir_verdict *verdict) {
+    nadir_curvature_hold(verdict->curvature, verdict->held);
+    return nadir_curvature_use_orthogonal(verdict->curvature, NADIR_MOST_ORTHOGONAL) &&
+           find_correction(verdict, NADIR_GAUSS_NEWTON) == NADIR_DONE && measure_correction(verdict).shortfall > 100 &&
+           nadir_probe_correction(verdict);
+}
+
 /* Test 3. */
 static bool nothing_is_better(nadir_verdict *verdict, bool convex, nadir_judgement *judgement) {
-    bool doubtful = needs_second_opinion(verdict);
-    if ((convex && convexity_suffices(verdict)) || is_root(verdict)) {
-        return true;
-    }
-    if (nadir_probe_neighbourhood(verdict)) {
+    bool doubtful = !convex && needs_second_opinion(verdict);
+    if (!(convex && convexity_suffices(verdict)) && !is_root(verdict) && nadir_probe_neighbourhood(verdict)) {
         judgement->finding = convex ? NADIR_FOUND_NOTHING : NADIR_FOUND_SADDLE;
         judgement->better = verdict->better;
-        return false;
-    }
-    if (verdict->plateau || is_lost(verdict)) {
+    } else if (verdict->plateau || is_lost(verdict)) {
         judgement->finding = NADIR_FOUND_ASYMPTOTE;
         judgement->direction = verdict->plateau;
-        return false;
-    }
-    nadir_curvature_hold(verdict->curvature, verdict->held);
-    if (doubtful && nadir_curvature_use_orthogonal(verdict->curvature, NADIR_MOST_ORTHOGONAL) &&
-        find_correction(verdict, NADIR_GAUSS_NEWTON) == NADIR_DONE && nadir_probe_correction(verdict)) {
+    } else if (doubtful && jacobian_leads_on(verdict)) {
         judgement->better = verdict->better;
+    } else {
+        return !verdict->at_pole && !(doubtful && is_swamped(verdict));
     }
-    return !judgement->better && !verdict->at_pole && !(doubtful && !convex && is_swamped(verdict));
+    return false;
 }
 
 static void examine(nadir_verdict *verdict, bool stuck, nadir_judgement *judgement) {
