@@ -59,16 +59,33 @@ static bool open_store(daemon_state *self, bool on_loopback) {
     const settings *options = &self->options;
     char folder[PATH_MAX];
     if (options->store) {
-        return complain("This build has no Redis store. Leave out --store.");
-    }
-    if (find_folder(options, folder) && make_folder(folder)) {
+        self->jobs = store_open_redis(options->store);
+    } else if (find_folder(options, folder) && make_folder(folder)) {
         self->jobs = store_open_sqlite(folder);
     }
-    if (!self->jobs || !access_init(&self->parts.access, options, on_loopback, folder)) {
+    if (!self->jobs || !access_init(&self->parts.access, options, on_loopback, options->store ? NULL : folder)) {
         return false;
     }
     access_set_secret(&self->parts.access, self->jobs->secret);
     return true;
+}
+
+static void hear_from_store(void *context, store_notice notice, const char *id) {
+    service *parts = context;
+    if (notice == NOTICE_QUEUED) {
+        runner_wake(parts->jobs);
+        return;
+    }
+    if (notice == NOTICE_STOP && id) {
+        runner_stop_job(parts->jobs, id);
+    }
+    watch_list_notify(&parts->watchers, id);
+}
+
+static bool subscribe(daemon_state *self) {
+    const store_operations *call = self->jobs->call;
+    return !call->subscribe || call->subscribe(self->jobs, (store_listener){hear_from_store, &self->parts}) ||
+           complain("Cannot start a thread.");
 }
 
 static bool start_threads(daemon_state *self) {
@@ -129,8 +146,8 @@ static void tick(uv_timer_t *ticker) {
         uv_stop(&self->loop);
     } else if (waited > HANG_UP_SECONDS) {
         listener_hang_up(self->server);
-    } else if (waited > GRACE_SECONDS) {
-        listener_stop_exchanges(self->server);
+    } else {
+        listener_stop_exchanges(self->server, waited > GRACE_SECONDS);
     }
 }
 
@@ -204,7 +221,8 @@ static bool serve(daemon_state *self, address *where) {
     mailbox_open(&parts->loop, &self->loop);
     watch_list_init(&parts->watchers, &parts->loop);
     listen_for_signals(self);
-    bool started = open_store(self, address_is_loopback(where)) && start_threads(self) && start_listening(self, where);
+    bool started = open_store(self, address_is_loopback(where)) && start_threads(self) &&
+                   start_listening(self, where) && subscribe(self);
     if (started) {
         run_loop(self);
     }

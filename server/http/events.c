@@ -134,7 +134,7 @@ static void dispose(exchange *call) {
 }
 
 void handle_events(exchange *call) {
-    static const exchange_hooks hooks = {leave, read_if_due, look_again, dispose};
+    static const exchange_hooks hooks = {leave, read_if_due, look_again, dispose, .only_watches = true};
     const char *resumed = exchange_header(call, "Last-Event-ID");
     uint64_t after = UINT64_MAX; /* A reconnecting browser keeps its address, so the header wins. */
     if (!exchange_read_count(call, "after", exchange_parameter(call, "after"), &after) ||

@@ -22,6 +22,7 @@ typedef struct {
     void (*on_drained)(exchange *self); /* A stream has sent all that it was given. */
     void (*on_alarm)(exchange *self);
     void (*dispose)(exchange *self); /* Before the exchange and its state are freed. */
+    bool only_watches;               /* Stopping it loses no work, so a shutdown gives it no time to finish. */
 } exchange_hooks;
 
 struct exchange {

@@ -138,7 +138,8 @@ static void stop_watching(exchange *call) {
 }
 
 static void visit_job(exchange *call, bool cancels, double patience) {
-    static const exchange_hooks hooks = {.on_stop = stop_waiting, .on_alarm = stop_waiting, .dispose = stop_watching};
+    static const exchange_hooks hooks = {
+        .on_stop = stop_waiting, .on_alarm = stop_waiting, .dispose = stop_watching, .only_watches = true};
     visit *self = exchange_attach(call, sizeof *self, &hooks);
     if (!self) {
         return;

@@ -275,10 +275,10 @@ void listener_stop_accepting(listener *self) {
     close(MHD_quiesce_daemon(self->http));
 }
 
-void listener_stop_exchanges(listener *self) {
+void listener_stop_exchanges(listener *self, bool even_at_work) {
     FOR_EACH(link, &self->peers) {
         exchange *subject = CONTAINER(link, peer, link)->current;
-        if (subject) {
+        if (subject && (even_at_work || (subject->hooks && subject->hooks->only_watches))) {
             exchange_stop(subject);
         }
     }

@@ -9,7 +9,7 @@ listener *listener_create(service *daemon, uv_loop_t *loop, int socket, size_t m
 
 /* The steps of a shutdown, in order. Exchanges end as the loop runs; destroy the listener when it has no more. */
 void listener_stop_accepting(listener *self);
-void listener_stop_exchanges(listener *self);
+void listener_stop_exchanges(listener *self, bool even_at_work);
 void listener_hang_up(listener *self);
 size_t listener_count_exchanges(const listener *self);
 void listener_destroy(listener *self); /* Its handles close as the loop runs once more. */

@@ -17,10 +17,9 @@ typedef struct {
 
 void attempt_init(attempt *self, const job *claimed) {
     *self = (attempt){.number = claimed->attempt,
-                      .problem_number = claimed->problem,
+                      .source = {claimed->problem, claimed->created},
                       .index = claimed->index,
                       .source_index = claimed->source_index,
-                      .created = claimed->created,
                       .result = {.limit = STORE_MOST_RESULT},
                       .next_seq = claimed->next_seq};
     snprintf(self->id, sizeof self->id, "%s", claimed->id);
@@ -71,7 +70,7 @@ static void record_iteration(void *context, const api_iteration *iteration) {
 }
 
 static bool solve(attempt *self, allowance *share, metrics *figures, api_outcome *outcome, api_error *error) {
-    double began = nadir_now(), waited = 1e-3 * (double)(timestamp_now() - self->created);
+    double began = nadir_now(), waited = 1e-3 * (double)(timestamp_now() - self->source.created);
     const api_request *request = problem_read(self->subject, &self->stop, error);
     if (!request) {
         return false;

@@ -7,9 +7,9 @@
 
 typedef struct {
     char id[JOB_ID_SIZE];
-    uint64_t number, problem_number;
+    uint64_t number;
     size_t index, source_index;
-    timestamp created;
+    problem_key source;
     problem *subject;
     atomic_bool stop;
 

@@ -4,7 +4,7 @@
 
 struct problem {
     list link;
-    uint64_t number;
+    problem_key key;
     size_t borrowers;
     api_text body;
     atomic_bool is_sweep;
@@ -37,12 +37,12 @@ void problem_shelf_tidy(problem_shelf *self) {
     pthread_mutex_unlock(&self->mutex);
 }
 
-static problem *find(problem_shelf *self, uint64_t number) {
+static problem *find(problem_shelf *self, problem_key key) {
     problem *found = NULL;
     pthread_mutex_lock(&self->mutex);
     FOR_EACH(link, &self->in_use) {
         problem *each = CONTAINER(link, problem, link);
-        if (each->number == number && !each->body.failed) {
+        if (each->key.number == key.number && each->key.created == key.created && !each->body.failed) {
             found = each;
             found->borrowers++;
             break;
@@ -57,8 +57,8 @@ static bool keep_body(void *context, slice bytes) {
     return false;
 }
 
-store_status problem_borrow(problem_shelf *self, store *jobs, const char *id, uint64_t number, problem **borrowed) {
-    *borrowed = find(self, number);
+store_status problem_borrow(problem_shelf *self, store *jobs, const char *id, problem_key key, problem **borrowed) {
+    *borrowed = find(self, key);
     if (*borrowed) {
         return STORE_OK;
     }
@@ -66,7 +66,7 @@ store_status problem_borrow(problem_shelf *self, store *jobs, const char *id, ui
     if (!fetched) {
         return STORE_FAILED;
     }
-    fetched->number = number;
+    fetched->key = key;
     fetched->borrowers = 1;
     pthread_mutex_init(&fetched->mutex, NULL);
     allowance_init(&fetched->share, self->memory);

@@ -10,6 +10,12 @@
 
 typedef struct problem problem;
 
+/* The number alone would not do: a store that lost its last writes in a failover gives it out again. */
+typedef struct {
+    uint64_t number;
+    timestamp created;
+} problem_key;
+
 typedef struct {
     ledger *memory;
     pthread_mutex_t mutex;
@@ -21,8 +27,8 @@ void problem_shelf_init(problem_shelf *self, ledger *memory);
 /* Frees the sweeps that were kept for their next jobs. */
 void problem_shelf_tidy(problem_shelf *self);
 
-/* On the clerk's thread: the problem of job `id`, which has that number. */
-store_status problem_borrow(problem_shelf *self, store *jobs, const char *id, uint64_t number, problem **borrowed);
+/* On the clerk's thread: the problem of job `id`. */
+store_status problem_borrow(problem_shelf *self, store *jobs, const char *id, problem_key key, problem **borrowed);
 void problem_return(problem_shelf *self, problem *borrowed); /* Takes NULL. */
 
 size_t problem_size(const problem *self);

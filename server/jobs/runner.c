@@ -36,7 +36,7 @@ struct runner {
 
     pthread_mutex_t mutex; /* For the rest, and for each held job but its attempt. */
     list held, waiting;
-    size_t held_count, suspects, appetite;
+    size_t suspects, appetite;
     uint64_t wakes;
     double rest_until, chores_at;
     bool doing_chores, closing;
@@ -82,7 +82,6 @@ static void give_up(held_job *held, job_state state) {
 
 static void free_if_unneeded(held_job *held) {
     if (held->settled && !held->working) {
-        held->owner->held_count--;
         held->owner->suspects -= held->suspect;
         list_remove(&held->link);
         list_remove(&held->in_waiting);
@@ -141,7 +140,7 @@ static store_status claim_one(runner *self, store *jobs, bool take_suspect, held
         free(held);
         return status;
     }
-    status = problem_borrow(&self->problems, jobs, held->work.id, held->work.problem_number, &held->work.subject);
+    status = problem_borrow(&self->problems, jobs, held->work.id, held->work.source, &held->work.subject);
     if (status == STORE_OK) {
         *claimed = held;
     } else {
@@ -202,7 +201,6 @@ static void after_claim(errand *task) {
         held_job *held = CONTAINER(link, held_job, link);
         list_append(&self->held, &held->link);
         list_append(&self->waiting, &held->in_waiting);
-        self->held_count++;
         if (self->closing) {
             give_up(held, JOB_QUEUED);
         }
@@ -213,20 +211,22 @@ static void after_claim(errand *task) {
 
 static store_status do_chores(errand *task, store *jobs) {
     runner *self = CONTAINER(task, runner, chores);
-    double retention = self->parts.memory->limits->retention;
-    store_status status = jobs->call->count(jobs, &self->counts);
-    if (status != STORE_OK || retention == 0) {
+    const settings *options = self->parts.memory->limits;
+    store_status status = jobs->call->take_over ? jobs->call->take_over(jobs, options->claim_timeout) : STORE_OK;
+    if (status == STORE_OK) {
+        status = jobs->call->count(jobs, &self->counts);
+    }
+    if (status != STORE_OK || options->retention == 0) {
         return status == STORE_OK ? STORE_MISSING : status;
     }
-    return jobs->call->expire(jobs, timestamp_now() - (timestamp)(1e3 * retention), MOST_EXPIRED_AT_ONCE);
+    return jobs->call->expire(jobs, timestamp_now() - (timestamp)(1e3 * options->retention), MOST_EXPIRED_AT_ONCE);
 }
 
-/* Jobs that run elsewhere are worth a ticket too: the claims on them may have lapsed. */
 static void after_chores(errand *task) {
     runner *self = CONTAINER(task, runner, chores);
     problem_shelf_tidy(&self->problems);
     pthread_mutex_lock(&self->mutex);
-    if (!store_has_failed(task->status) && (self->counts.queued > 0 || self->counts.running > self->held_count)) {
+    if (!store_has_failed(task->status) && self->counts.queued > 0) {
         self->wakes++;
         play_ticket(self);
     }

@@ -104,8 +104,7 @@ static sqlite_store *from(store *base) {
 
 static void note_fault(sqlite_store *self, int code) {
     int cause = code == SQLITE_IOERR ? errno : 0; /* sqlite3_system_errno misses the failure of a commit. */
-    self->fault =
-        code == SQLITE_FULL || cause == EDQUOT || cause == EFBIG ? STORE_FULL : STORE_FAILED;
+    self->fault = code == SQLITE_FULL || cause == EDQUOT || cause == EFBIG ? STORE_FULL : STORE_FAILED;
     snprintf(self->base.failure, sizeof self->base.failure, "%s", cause ? strerror(cause) : sqlite3_errstr(code));
 }
 

@@ -29,7 +29,7 @@ typedef struct {
     const char *id, *name;
     job_state state;
     uint64_t number;     /* Rises with each job added. */
-    uint64_t problem;    /* Shared by the jobs of a sweep, and never used again. */
+    uint64_t problem;    /* Shared by the jobs of a sweep. */
     size_t index;        /* In its array or sweep, else SIZE_MAX. */
     size_t source_index; /* In its problem. */
     timestamp created, started, finished;
@@ -102,7 +102,7 @@ static inline bool store_has_failed(store_status status) {
     return status >= STORE_FULL;
 }
 
-/* What another node did to a job. With no id: anything may have happened to any. */
+/* What some node did to a job. With no id, it may be any job. */
 typedef enum { NOTICE_QUEUED, NOTICE_CHANGED, NOTICE_STOP } store_notice;
 
 typedef struct {
@@ -117,6 +117,11 @@ typedef struct {
      * unless `end` is told to commit and succeeds. */
     store_status (*begin)(store *self);
     store_status (*end)(store *self, bool commit);
+
+    /* Both NULL if no other process shares the store. The second ends the claims that have been silent for so many
+     * seconds, each as a crash. */
+    bool (*subscribe)(store *self, store_listener listener);
+    store_status (*take_over)(store *self, double silence);
 
     /* All or none. If the key is known it adds nothing, and visits the jobs that have it, oldest first. */
     store_status (*add)(store *self, const job_submission *submission, job_visitor repeated);
@@ -147,6 +152,6 @@ struct store {
 
 /* Both complain if they return NULL. */
 store *store_open_sqlite(const char *folder);
-store *store_open_redis(const char *url, double claim_seconds, store_listener listener);
+store *store_open_redis(const char *url);
 
 #endif

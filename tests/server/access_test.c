@@ -85,9 +85,6 @@ TEST(a_signed_link_opens_one_jobs_events_until_the_token_changes) {
     daemon_stop(daemon);
 }
 
-/* Only this machine can reach it, but the daemon trusts no address except 127.0.0.0/8 and ::1. */
-#define NOT_QUITE_LOOPBACK "[::ffff:127.0.0.1]:0"
-
 TEST(beyond_loopback_a_token_is_made_and_kept) {
     const char *const *exposed = WORDS("--listen", NOT_QUITE_LOOPBACK);
     test_daemon *daemon = daemon_start(exposed);

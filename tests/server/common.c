@@ -1,6 +1,13 @@
 #include "tests/server/common.h"
 
+#include <signal.h>
 #include <stdlib.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define PASSWORD "hunter2@/"
+#define PASSWORD_IN_URL "hunter2%%40%%2F"
 
 const char *parabola(int centre) {
     return formatted("{\"minimize\":\"(x - %d)^2\",\"name\":\"%d\"}", centre, centre);
@@ -37,6 +44,10 @@ FILE *open_stream(const test_daemon *daemon, const char *verb, const char *path,
     return stream;
 }
 
+FILE *follow(const test_daemon *daemon, const char *job, double after) {
+    return open_stream(daemon, "GET", formatted("%s/events?after=%.0f", job, after), NULL);
+}
+
 bool event_is(const cJSON *event, const char *kind) {
     return strcmp(json_text(event, "event"), kind) == 0;
 }
@@ -62,14 +73,46 @@ const cJSON *last_event(FILE *stream, double after) {
     return last;
 }
 
+const char *redis_ask(const test_store *store, const char *command) {
+    const char *request = formatted("AUTH " PASSWORD "\r\nSELECT 2\r\n%s\r\nQUIT\r\n", command);
+    char answer[4096] = "";
+    int link = connect_to(store->port);
+    if (link >= 0) {
+        send(link, request, strlen(request), MSG_NOSIGNAL);
+        recv(link, answer, sizeof answer - 1, MSG_WAITALL);
+        close(link);
+    }
+    return formatted("%s", answer + (*answer ? strlen("+OK\r\n+OK\r\n") : 0));
+}
+
+void redis_start(test_store *store, const char *const *flags) {
+    const char *program = getenv("REDIS_SERVER");
+    store->pid = process_start(WORDS(program ? program : "redis-server", "--bind", "127.0.0.1", "--port",
+                                     formatted("%d", store->port), "--dir", store->folder, "--requirepass", PASSWORD,
+                                     "--save", "", "--appendonly", "yes", "--appendfsync", "always"),
+                               flags, NULL, NULL, NULL);
+    WAIT_UNTIL(*redis_ask(store, "DBSIZE") == ':');
+}
+
+void redis_kill(const test_store *store) {
+    kill(store->pid, SIGKILL);
+    process_wait(store->pid);
+}
+
 test_store *store_start(int kind) {
-    (void)kind;
     test_store *store = keep(calloc(1, sizeof *store));
     store->folder = scratch_path();
+    if (kind == ON_REDIS) {
+        store->port = free_port();
+        store->url = formatted("redis://:" PASSWORD_IN_URL "@127.0.0.1:%d/2", store->port);
+        ck_assert_int_eq(mkdir(store->folder, 0700), 0);
+        redis_start(store, NULL);
+    }
     return store;
 }
 
 test_daemon *node_start(const test_store *store, const char *const *flags) {
+    setenv("NADIR_STORE", store->url ? store->url : "", true);
     return daemon_start_in(store->folder, flags);
 }
 

@@ -15,6 +15,9 @@
 
 #define SWEEP "{\"minimize\":\"(x - a)^2 + b[1]\",\"data\":{\"b\":[0,5]},\"sweep\":{\"a\":[3,1,4]},\"name\":\"scan\"}"
 
+/* Only this machine can reach it, but the daemon trusts no address except 127.0.0.0/8 and ::1. */
+#define NOT_QUITE_LOOPBACK "[::ffff:127.0.0.1]:0"
+
 const char *parabola(int centre); /* Its minimum is at x = centre. */
 
 /* ---- Jobs ---- */
@@ -29,6 +32,7 @@ double status_of(const test_daemon *daemon, const char *member); /* Of /v1/statu
 /* ---- Events ---- */
 
 FILE *open_stream(const test_daemon *daemon, const char *verb, const char *path, const char *body);
+FILE *follow(const test_daemon *daemon, const char *job, double after);
 bool event_is(const cJSON *event, const char *kind);
 const cJSON *skip_to(FILE *stream, const char *kind);
 
@@ -37,13 +41,19 @@ const cJSON *last_event(FILE *stream, double after);
 
 /* ---- Stores ---- */
 
-enum { ON_SQLITE, STORE_KINDS };
+enum { ON_SQLITE, ON_REDIS, STORE_KINDS };
 
 typedef struct {
     const char *folder;
+    const char *url; /* The rest is for Redis, which is $REDIS_SERVER or else redis-server. */
+    int port;
+    pid_t pid;
 } test_store;
 
 test_store *store_start(int kind);
+void redis_start(test_store *store, const char *const *flags); /* Again, on the same port and files. */
+void redis_kill(const test_store *store);
+const char *redis_ask(const test_store *store, const char *command); /* The start of its raw answer. */
 test_daemon *node_start(const test_store *store, const char *const *flags);
 
 /* How large a test is: `usual`, or `full` with FULL_SIZE=1 in the environment. */

@@ -220,10 +220,6 @@ TEST_EACH(the_queue_of_jobs_has_a_limit, STORE_KINDS) {
     daemon_stop(daemon);
 }
 
-static FILE *follow(const test_daemon *daemon, const char *job, double after) {
-    return open_stream(daemon, "GET", formatted("%s/events?after=%.0f", job, after), NULL);
-}
-
 TEST_EACH(a_stop_requeues_running_jobs_without_blame_and_seq_keeps_rising, STORE_KINDS) {
     test_store *store = store_start(_i);
     test_daemon *daemon = node_start(store, NULL);
@@ -243,24 +239,31 @@ TEST_EACH(a_stop_requeues_running_jobs_without_blame_and_seq_keeps_rising, STORE
     daemon_stop(daemon);
 }
 
+static bool has_restarted(const test_daemon *daemon, const char *job, const char *last_start) {
+    const char *start = cJSON_GetStringValue(json_at(job_now(daemon, job), "started"));
+    return start && strcmp(start, last_start) != 0;
+}
+
 TEST_EACH(a_job_fails_at_its_third_crash_and_takes_no_bystander_with_it, STORE_KINDS) {
-    const char *const *flags = WORDS("--workers", "2");
+    const char *const *flags = WORDS("--workers", "2", "--claim-timeout", "1s");
     test_store *store = store_start(_i);
     test_daemon *daemon = node_start(store, flags);
     const char *jobs[] = {submit(daemon, ENDLESS), submit(daemon, ENDLESS)};
     double started[2] = {0};
+    const char *times[2];
     for (int crashes = 0; crashes < 2; crashes++) {
         for (int i = 0; i < 2; i++) {
             FILE *stream = follow(daemon, jobs[i], started[i]);
             started[i] = json_number(skip_to(stream, "started"), "seq");
+            times[i] = json_text(job_now(daemon, jobs[i]), "started");
             fclose(stream);
         }
         daemon_kill(daemon);
         daemon = node_start(store, flags);
     }
-    WAIT_UNTIL(status_of(daemon, "queued_jobs") == 1 && status_of(daemon, "running_jobs") == 1 &&
-               status_of(daemon, "busy_workers") == 1);
-    int culprit = job_is(daemon, jobs[1], "running");
+    WAIT_UNTIL(has_restarted(daemon, jobs[0], times[0]) || has_restarted(daemon, jobs[1], times[1]));
+    int culprit = has_restarted(daemon, jobs[1], times[1]);
+    WAIT_UNTIL(job_is(daemon, jobs[!culprit], "queued"));
     FILE *stream = follow(daemon, jobs[culprit], started[culprit]);
     skip_to(stream, "started");
     fclose(stream);

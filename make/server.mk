@@ -1,0 +1,2 @@
+# Files that the daemon embeds.
+$(call objects,server/store/redis.c): server/store/redis.lua

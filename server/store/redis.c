@@ -1,0 +1,378 @@
+/* The shared store. The logic is in redis.lua; this file carries each call there and back, and reconnects. */
+#include <inttypes.h>
+#include <sodium.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "server/list.h"
+#include "server/store/redis_link.h"
+
+__asm__(".pushsection .rodata\n"
+        ".local redis_script\n"
+        "redis_script: .incbin \"server/store/redis.lua\"\n"
+        ".byte 0\n"
+        ".popsection");
+extern const char redis_script[] __attribute__((visibility("hidden")));
+
+static const double RECONNECT_SECONDS = 0.2;
+
+/* A large call gets more time: a second for each of these. */
+enum { BYTES_A_SECOND = 20 << 20, ARGUMENTS_A_SECOND = 50000 };
+
+typedef struct {
+    store base;
+    redis_address server;
+    char channel[REDIS_TEXT_SIZE], script_hash[REDIS_TEXT_SIZE];
+    redisContext *link; /* NULL while the server is away. */
+    double connected_at, reconnect_at;
+    redis_subscription *subscription;
+} redis_store;
+
+/* The arguments of an operation, in Redis's protocol. */
+typedef struct {
+    api_text text;
+    size_t count;
+} script_call;
+
+static redis_store *from(store *base) {
+    return CONTAINER(base, redis_store, base);
+}
+
+static void pass_bytes(script_call *call, slice bytes) {
+    call->count++;
+    api_write(&call->text, "$");
+    api_write_count(&call->text, bytes.length);
+    api_write(&call->text, "\r\n");
+    api_write_bytes(&call->text, bytes.bytes, bytes.length);
+    api_write(&call->text, "\r\n");
+}
+
+static void pass_text(script_call *call, const char *text) {
+    pass_bytes(call, (slice){text, text ? strlen(text) : 0});
+}
+
+static void pass_number(script_call *call, uint64_t number) {
+    char digits[24];
+    snprintf(digits, sizeof digits, "%" PRIu64, number);
+    pass_text(call, digits);
+}
+
+static script_call call_at(const char *operation, timestamp now) {
+    script_call call = {0};
+    pass_text(&call, operation);
+    pass_number(&call, (uint64_t)now);
+    return call;
+}
+
+/* `id` is NULL if the operation is about no one job. */
+static script_call call_of(const char *operation, const char *id) {
+    script_call call = call_at(operation, timestamp_now());
+    if (id) {
+        pass_text(&call, id);
+    }
+    return call;
+}
+
+static redisReply *exchange(redis_store *self, script_call *call) {
+    char head[REDIS_TEXT_SIZE + 64];
+    snprintf(head, sizeof head, "*%zu\r\n$7\r\nEVALSHA\r\n$%zu\r\n%s\r\n$1\r\n0\r\n", call->count + 3,
+             strlen(self->script_hash), self->script_hash);
+    time_t extra = (time_t)(call->text.length / BYTES_A_SECOND + call->count / ARGUMENTS_A_SECOND);
+    if (extra > 0) {
+        redisSetTimeout(self->link, (struct timeval){.tv_sec = REDIS_TIMEOUT_SECONDS + extra});
+    }
+    void *reply = NULL;
+    if (!call->text.failed && redisAppendFormattedCommand(self->link, head, strlen(head)) == REDIS_OK &&
+        redisAppendFormattedCommand(self->link, call->text.bytes, call->text.length) == REDIS_OK) {
+        redisGetReply(self->link, &reply);
+    }
+    reply = redis_check(self->link, reply, self->base.failure);
+    if (extra > 0) {
+        redisSetTimeout(self->link, (struct timeval){.tv_sec = REDIS_TIMEOUT_SECONDS});
+    }
+    return reply;
+}
+
+static void disconnect(redis_store *self) {
+    redisFree(self->link);
+    self->link = NULL;
+    self->reconnect_at = nadir_now() + RECONNECT_SECONDS;
+}
+
+/* The server may have restarted, so the script is loaded and the keys are checked each time. The first time, this
+ * node's secret and channel give way to any that are stored; later they restore a server that has lost them. */
+static bool prepare_server(redis_store *self) {
+    redisReply *reply =
+        redis_check(self->link, redisCommand(self->link, "SCRIPT LOAD %s", redis_script), self->base.failure);
+    if (!reply) {
+        return false;
+    }
+    snprintf(self->script_hash, sizeof self->script_hash, "%s", reply->str);
+    freeReplyObject(reply);
+
+    script_call call = call_of("open", NULL);
+    pass_bytes(&call, (slice){(const char *)self->base.secret, STORE_SECRET_SIZE});
+    pass_text(&call, self->channel);
+    reply = exchange(self, &call);
+    api_text_free(&call.text);
+    bool usable = reply && reply->element[0]->integer == STORE_OK && reply->element[1]->len == STORE_SECRET_SIZE;
+    if (usable && self->connected_at == 0) {
+        memcpy(self->base.secret, reply->element[1]->str, STORE_SECRET_SIZE);
+        snprintf(self->channel, sizeof self->channel, "%s", reply->element[2]->str);
+    } else if (reply && !usable) {
+        snprintf(self->base.failure, sizeof self->base.failure, "its jobs were written by a newer Nadir");
+    }
+    freeReplyObject(reply);
+    return usable;
+}
+
+static bool connect_if_due(redis_store *self) {
+    if (self->link || nadir_now() < self->reconnect_at) {
+        return self->link;
+    }
+    self->link = redis_connect(&self->server, self->base.failure);
+    if (!self->link || !prepare_server(self)) {
+        disconnect(self);
+        return false;
+    }
+    log_message(LOG_INFO, "store_connected", "Connected to the store.");
+    self->connected_at = nadir_now();
+    return true;
+}
+
+/* Frees the call. Unless the status is a failure, `answer` is the status and then values, for the caller to free. */
+static store_status run(store *base, script_call *call, redisReply **answer) {
+    redis_store *self = from(base);
+    bool connected = connect_if_due(self);
+    *answer = connected ? exchange(self, call) : NULL;
+    api_text_free(&call->text);
+    if (*answer) {
+        return (store_status)(*answer)->element[0]->integer;
+    }
+    if (connected && (strstr(base->failure, "OOM ") || strstr(base->failure, "No space left"))) {
+        return STORE_FULL;
+    }
+    if (connected) { /* After a failover, for one, the name may lead to a better server. */
+        disconnect(self);
+    }
+    return STORE_FAILED;
+}
+
+static uint64_t number_of(const redisReply *field) {
+    return field->str ? strtoull(field->str, NULL, 10) : 0;
+}
+
+static slice slice_of_reply(const redisReply *field) {
+    return (slice){field->str, field->len};
+}
+
+/* For operations that answer with jobs, or with nothing: then the visitor may be empty. */
+static store_status run_for_jobs(store *base, script_call *call, job_visitor visitor) {
+    redisReply *answer = NULL;
+    store_status status = run(base, call, &answer);
+    for (size_t i = 1; answer && visitor.visit && i < answer->elements; i++) {
+        redisReply **field = answer->element[i]->element;
+        visitor.visit(visitor.context,
+                      &(job){.id = field[0]->str,
+                             .name = field[1]->str,
+                             .state = (job_state)number_of(field[2]),
+                             .number = number_of(field[3]),
+                             .problem = number_of(field[4]),
+                             .index = number_of(field[5]),
+                             .source_index = number_of(field[6]),
+                             .created = (timestamp)number_of(field[7]),
+                             .started = (timestamp)number_of(field[8]),
+                             .finished = (timestamp)number_of(field[9]),
+                             .attempt = number_of(field[10]),
+                             .crashes = number_of(field[11]),
+                             .next_seq = number_of(field[12]),
+                             .fingerprint = field[13]->str,
+                             .progress = field[14]->str,
+                             .summary = field[15]->str,
+                             .error = field[16]->str,
+                             .result = answer->element[i]->elements > 17 ? slice_of_reply(field[17]) : (slice){0}});
+    }
+    freeReplyObject(answer);
+    return status;
+}
+
+static store_status run_for_status(store *base, script_call *call) {
+    return run_for_jobs(base, call, (job_visitor){0});
+}
+
+static store_status add(store *base, const job_submission *submission, job_visitor repeated) {
+    script_call call = call_at("add", submission->created);
+    pass_text(&call, submission->key);
+    pass_text(&call, submission->fingerprint);
+    pass_number(&call, submission->most_queued);
+    api_text name = {0};
+    for (const job_draft *draft = submission->drafts; draft < submission->drafts + submission->count; draft++) {
+        api_text_truncate(&name, 0);
+        if (draft->name) {
+            api_write_format(&name, "=%s", draft->name);
+            call.text.failed |= name.failed;
+        }
+        pass_text(&call, draft->id);
+        pass_bytes(&call, (slice){name.bytes, name.length});
+        pass_bytes(&call, draft->problem.bytes ? draft->problem : (slice){0});
+        pass_number(&call, draft->index);
+        pass_number(&call, draft->source_index);
+    }
+    api_text_free(&name);
+    return run_for_jobs(base, &call, repeated);
+}
+
+static store_status claim(store *base, bool take_suspect, job_visitor claimed) {
+    script_call call = call_of("claim", NULL);
+    pass_number(&call, take_suspect);
+    return run_for_jobs(base, &call, claimed);
+}
+
+static store_status update(store *base, const job_update *change) {
+    script_call call = call_of("update", change->id);
+    pass_number(&call, change->attempt);
+    pass_number(&call, change->state);
+    pass_bytes(&call, change->events);
+    pass_number(&call, change->next_seq);
+    pass_text(&call, change->progress);
+    pass_text(&call, change->summary);
+    pass_text(&call, change->error);
+    pass_bytes(&call, change->result);
+    return run_for_status(base, &call);
+}
+
+/* When the server has been away, every claim looks silent: their owners get time to renew them first. */
+static store_status take_over(store *base, double silence) {
+    if (nadir_now() < from(base)->connected_at + silence / 2 || !from(base)->link) {
+        return STORE_OK;
+    }
+    script_call call = call_of("take_over", NULL);
+    pass_number(&call, (uint64_t)(1e3 * silence));
+    return run_for_status(base, &call);
+}
+
+static store_status cancel(store *base, const char *id) {
+    script_call call = call_of("cancel", id);
+    return run_for_status(base, &call);
+}
+
+static store_status remove_job(store *base, const char *id) {
+    script_call call = call_of("remove", id);
+    return run_for_status(base, &call);
+}
+
+static store_status expire(store *base, timestamp ended, size_t most) {
+    script_call call = call_of("expire", NULL);
+    pass_number(&call, ended > 0 ? (uint64_t)ended : 0);
+    pass_number(&call, most);
+    return run_for_status(base, &call);
+}
+
+static store_status read_job(store *base, const char *id, bool with_result, job_visitor found) {
+    script_call call = call_of("read", id);
+    pass_number(&call, with_result);
+    return run_for_jobs(base, &call, found);
+}
+
+static store_status list_jobs(store *base, const job_filter *filter, job_visitor found) {
+    script_call call = call_of("list", NULL);
+    pass_number(&call, filter->state);
+    pass_number(&call, filter->before);
+    pass_number(&call, filter->limit);
+    return run_for_jobs(base, &call, found);
+}
+
+static store_status read_problem(store *base, const char *id, slice_visitor found) {
+    script_call call = call_of("problem", id);
+    redisReply *answer = NULL;
+    store_status status = run(base, &call, &answer);
+    if (answer && status == STORE_OK) {
+        found.visit(found.context, slice_of_reply(answer->element[1]));
+    }
+    freeReplyObject(answer);
+    return status;
+}
+
+static store_status read_events(store *base, const char *id, uint64_t seq, slice_visitor found) {
+    store_status status = STORE_OK;
+    for (bool wanted = true; wanted && status == STORE_OK;) {
+        script_call call = call_of("events", id);
+        pass_number(&call, seq + 1);
+        redisReply *answer = NULL;
+        status = run(base, &call, &answer);
+        for (size_t i = 2; answer && wanted && i < answer->elements; i++) {
+            seq = number_of(answer->element[1]);
+            wanted = found.visit(found.context, slice_of_reply(answer->element[i]));
+        }
+        freeReplyObject(answer);
+    }
+    return store_has_failed(status) ? status : STORE_OK;
+}
+
+static store_status count(store *base, job_counts *counts) {
+    script_call call = call_of("count", NULL);
+    redisReply *answer = NULL;
+    store_status status = run(base, &call, &answer);
+    if (answer) {
+        *counts = (job_counts){(uint64_t)answer->element[1]->integer, (uint64_t)answer->element[2]->integer};
+    }
+    freeReplyObject(answer);
+    return status;
+}
+
+static bool subscribe(store *base, store_listener listener) {
+    redis_store *self = from(base);
+    self->subscription = redis_subscribe(&self->server, self->channel, listener);
+    return self->subscription;
+}
+
+static void close_store(store *base) {
+    redis_unsubscribe(from(base)->subscription);
+    redisFree(from(base)->link);
+    free(from(base));
+}
+
+static const store_operations OPERATIONS = {
+    .subscribe = subscribe,
+    .take_over = take_over,
+    .add = add,
+    .claim = claim,
+    .update = update,
+    .cancel = cancel,
+    .remove = remove_job,
+    .expire = expire,
+    .read = read_job,
+    .list = list_jobs,
+    .problem = read_problem,
+    .events = read_events,
+    .count = count,
+    .close = close_store,
+};
+
+/* Durability is checked on a connection of its own, so that a server that is refused stays untouched. */
+static bool start(redis_store *self) {
+    redisContext *link = redis_connect(&self->server, self->base.failure);
+    bool reached = link, durable = reached && redis_check_durability(link);
+    redisFree(link);
+    if (reached && !durable) {
+        return false;
+    }
+    snprintf(self->channel, sizeof self->channel, "nadir:notices:%d", self->server.database);
+    randombytes_buf(self->base.secret, STORE_SECRET_SIZE);
+    return (reached && connect_if_due(self)) || complain("Cannot use the store at %s, port %d: %s.", self->server.host,
+                                                         self->server.port, self->base.failure);
+}
+
+store *store_open_redis(const char *url) {
+    redis_store *self = calloc(1, sizeof *self);
+    if (!self) {
+        complain("Out of memory.");
+        return NULL;
+    }
+    self->base.call = &OPERATIONS;
+    if (!redis_read_url(&self->server, url) || !start(self)) {
+        close_store(&self->base);
+        return NULL;
+    }
+    return &self->base;
+}

@@ -1,0 +1,284 @@
+-- The job store on Redis or Valkey. Each operation is one call of this script, and so is atomic.
+-- ARGV[1] names the operation and ARGV[2] is the caller's time. An empty argument is an absent one.
+--
+--   nadir:format          the version of everything below
+--   nadir:1:meta          hash: the secret, and the last job and problem numbers
+--   nadir:1:job:ID        hash: the job, and which entry of which queue stands for it
+--   nadir:1:result:ID     string
+--   nadir:1:events:ID     stream: runs of lines, each under the seq that follows it
+--   nadir:1:problem:N     string, with the number of its jobs in the hash nadir:1:uses
+--   nadir:1:all, state:S  ids by job number, for listing; key:KEY likewise, for each Idempotency-Key
+--   nadir:1:ended         ids by the time that they ended
+--   nadir:1:queue:NAME    streams with one consumer group. An entry that is pending is a claim.
+
+local FORMAT = '1'
+local PREFIX = 'nadir:' .. FORMAT .. ':'
+local META, USES, ALL, ENDED = PREFIX .. 'meta', PREFIX .. 'uses', PREFIX .. 'all', PREFIX .. 'ended'
+local SUSPECTS, AGAIN, FRESH = PREFIX .. 'queue:suspects', PREFIX .. 'queue:again', PREFIX .. 'queue:fresh'
+local QUEUES = {SUSPECTS, AGAIN, FRESH} -- In the order that they are served.
+local GROUP = 'workers' -- Also the one consumer: attempt numbers, not names, tell claims apart.
+
+-- As in store.h.
+local QUEUED, RUNNING, CANCELLED, FAILED, ANY_STATE = '0', '1', '3', '4', '5'
+local OK, MISSING, REPEATED, CROWDED, STOPPING = 0, 1, 2, 3, 4
+local NOTICE_QUEUED, NOTICE_CHANGED, NOTICE_STOP = '0', '1', '2'
+local MOST_CRASHES = 3
+
+local call, now = redis.call, ARGV[2]
+
+local function key(kind, name)
+  return PREFIX .. kind .. ':' .. name
+end
+
+-- Channels are shared between databases, so the name of ours is kept in the data.
+local function announce(notice, id)
+  call('PUBLISH', call('HGET', META, 'channel'), notice .. id)
+end
+
+local function load(id)
+  local f = call('HMGET', key('job', id), 'state', 'number', 'attempt', 'crashes', 'stopping', 'next_seq', 'queue',
+    'entry', 'problem', 'key')
+  return f[1] and {id = id, state = f[1], number = f[2], attempt = f[3], crashes = tonumber(f[4]), stopping = f[5],
+    next_seq = tonumber(f[6]), queue = f[7], entry = f[8], problem = f[9], key = f[10]}
+end
+
+-- In the order that redis.c reads them.
+local function show(id)
+  return call('HMGET', key('job', id), 'id', 'name', 'state', 'number', 'problem', 'index', 'source_index', 'created',
+    'started', 'finished', 'attempt', 'crashes', 'next_seq', 'fingerprint', 'progress', 'summary', 'error')
+end
+
+local function show_all(status, ids)
+  local answer = {status}
+  for i, id in ipairs(ids) do
+    answer[i + 1] = show(id)
+  end
+  return answer
+end
+
+local function set_if_given(id, field, value)
+  if value ~= '' then
+    call('HSET', key('job', id), field, value)
+  end
+end
+
+local function leave_queue(job)
+  call('XACK', job.queue, GROUP, job.entry)
+  call('XDEL', job.queue, job.entry)
+end
+
+local function move(job, state)
+  call('ZADD', key('state', state), job.number, job.id)
+  call('ZREM', key('state', job.state), job.id)
+  call('HSET', key('job', job.id), 'state', state)
+end
+
+local function finish(job, state)
+  move(job, state)
+  leave_queue(job)
+  call('HSET', key('job', job.id), 'finished', now)
+  call('ZADD', ENDED, now, job.id)
+  announce(NOTICE_CHANGED, job.id)
+end
+
+local function requeue(job)
+  if job.stopping then
+    return finish(job, CANCELLED)
+  end
+  local queue = job.crashes + 1 >= MOST_CRASHES and SUSPECTS or AGAIN
+  move(job, QUEUED)
+  leave_queue(job)
+  call('HSET', key('job', job.id), 'queue', queue, 'entry', call('XADD', queue, '*', 'id', job.id))
+  announce(NOTICE_QUEUED, job.id)
+end
+
+-- It begins by freeing memory, so a server that is full allows it.
+local function forget(job)
+  call('UNLINK', key('job', job.id), key('result', job.id), key('events', job.id))
+  leave_queue(job)
+  for _, index in ipairs({ALL, ENDED, key('state', job.state), job.key and key('key', job.key) or nil}) do
+    call('ZREM', index, job.id)
+  end
+  if call('HINCRBY', USES, job.problem, -1) == 0 then
+    call('HDEL', USES, job.problem)
+    call('UNLINK', key('problem', job.problem))
+  end
+end
+
+local operations = {}
+
+-- On each connection. The secret and the channel are those of the first node ever to connect.
+function operations.open(secret, channel)
+  local format = call('GET', 'nadir:format')
+  if format and format ~= FORMAT then
+    return {MISSING, format}
+  end
+  if call('EXISTS', 'nadir:format', META, unpack(QUEUES)) < 2 + #QUEUES then
+    call('SET', 'nadir:format', FORMAT)
+    call('HSETNX', META, 'secret', secret)
+    call('HSETNX', META, 'channel', channel)
+    for _, queue in ipairs(QUEUES) do
+      redis.pcall('XGROUP', 'CREATE', queue, GROUP, '0', 'MKSTREAM')
+    end
+  end
+  return {OK, unpack(call('HMGET', META, 'secret', 'channel'))}
+end
+
+-- Five more arguments follow for each job. A name comes with a mark before it, since it may be empty.
+function operations.add(idempotency_key, fingerprint, most_queued)
+  local FIRST, EACH = 6, 5
+  local count = (#ARGV + 1 - FIRST) / EACH
+  local known = call('ZRANGE', key('key', idempotency_key), 0, -1)
+  if #known > 0 then
+    return show_all(REPEATED, known)
+  elseif call('ZCARD', key('state', QUEUED)) + count > tonumber(most_queued) then
+    return {CROWDED}
+  end
+  local number, problem = call('HINCRBY', META, 'jobs', count) - count, nil
+  for at = FIRST, #ARGV, EACH do
+    local id, name, body, index, source_index = unpack(ARGV, at, at + EACH - 1)
+    number = number + 1
+    if body ~= '' then
+      problem = call('HINCRBY', META, 'problems', 1)
+      call('SET', key('problem', problem), body)
+    end
+    call('HINCRBY', USES, problem, 1)
+    call('HSET', key('job', id), 'id', id, 'state', QUEUED, 'number', number, 'problem', problem, 'index', index,
+      'source_index', source_index, 'created', now, 'attempt', 0, 'crashes', 0, 'next_seq', 1, 'queue', FRESH,
+      'entry', call('XADD', FRESH, '*', 'id', id))
+    call('ZADD', ALL, number, id)
+    call('ZADD', key('state', QUEUED), number, id)
+    if name ~= '' then
+      call('HSET', key('job', id), 'name', name:sub(2))
+    end
+    if idempotency_key ~= '' then
+      call('HSET', key('job', id), 'key', idempotency_key, 'fingerprint', fingerprint)
+      call('ZADD', key('key', idempotency_key), number, id)
+    end
+  end
+  announce(NOTICE_QUEUED, '')
+  return {OK}
+end
+
+function operations.claim(take_suspect)
+  for i = take_suspect == '1' and 1 or 2, #QUEUES do
+    local found = call('XREADGROUP', 'GROUP', GROUP, GROUP, 'COUNT', 1, 'STREAMS', QUEUES[i], '>')
+    if found then
+      local job = load(found[1][2][1][2][2])
+      move(job, RUNNING)
+      call('HSET', key('job', job.id), 'started', now, 'attempt', job.attempt + 1)
+      return {OK, show(job.id)}
+    end
+  end
+  return {MISSING}
+end
+
+-- If its answer was lost it comes again, with the same events and perhaps more.
+function operations.update(id, attempt, state, lines, next_seq, progress, summary, failure, result)
+  local job = load(id)
+  if not job or job.state ~= RUNNING or job.attempt ~= attempt then
+    return {MISSING}
+  end
+  call('XCLAIM', job.queue, GROUP, GROUP, 0, job.entry, 'JUSTID')
+  if lines ~= '' and tonumber(next_seq) > job.next_seq then
+    call('XADD', key('events', id), next_seq, 'lines', lines)
+    call('HSET', key('job', id), 'next_seq', next_seq)
+    set_if_given(id, 'progress', progress)
+    if state == RUNNING or state == QUEUED then
+      announce(NOTICE_CHANGED, id)
+    end
+  end
+  if state == RUNNING then
+    return {job.stopping and STOPPING or OK}
+  elseif state == QUEUED then
+    requeue(job)
+  else
+    set_if_given(id, 'summary', summary)
+    set_if_given(id, 'error', failure)
+    call('SET', key('result', id), result)
+    finish(job, state)
+  end
+  return {OK}
+end
+
+function operations.take_over(idle_milliseconds)
+  for _, queue in ipairs(QUEUES) do
+    local cursor = '0-0'
+    repeat
+      local found = call('XAUTOCLAIM', queue, GROUP, GROUP, idle_milliseconds, cursor)
+      for _, entry in ipairs(found[2]) do
+        local job = load(entry[2][2])
+        job.crashes = call('HINCRBY', key('job', job.id), 'crashes', 1)
+        if job.crashes >= MOST_CRASHES and not job.stopping then
+          finish(job, FAILED)
+        else
+          requeue(job)
+        end
+      end
+      cursor = found[1]
+    until cursor == '0-0'
+  end
+  return {OK}
+end
+
+function operations.cancel(id)
+  local job = load(id)
+  if job and job.state == QUEUED then
+    finish(job, CANCELLED)
+  elseif job and job.state == RUNNING then
+    call('HSET', key('job', id), 'stopping', 1)
+    announce(NOTICE_STOP, id)
+  end
+  return {job and OK or MISSING}
+end
+
+function operations.remove(id)
+  local job = load(id)
+  if job then
+    forget(job)
+    announce(NOTICE_STOP, id)
+  end
+  return {job and OK or MISSING}
+end
+
+function operations.expire(ended, most)
+  local ids = call('ZRANGE', ENDED, '-inf', '(' .. ended, 'BYSCORE', 'LIMIT', 0, most)
+  for _, id in ipairs(ids) do
+    forget(load(id))
+  end
+  return {#ids > 0 and OK or MISSING}
+end
+
+function operations.read(id, with_result)
+  local fields = show(id)
+  if not fields[1] then
+    return {MISSING}
+  end
+  fields[#fields + 1] = with_result == '1' and call('GET', key('result', id))
+  return {OK, fields}
+end
+
+function operations.list(state, before, limit)
+  local index = state == ANY_STATE and ALL or key('state', state)
+  return show_all(OK, call('ZRANGE', index, '(' .. before, '-inf', 'BYSCORE', 'REV', 'LIMIT', 0, limit))
+end
+
+function operations.problem(id)
+  local job = load(id)
+  return job and {OK, call('GET', key('problem', job.problem))} or {MISSING}
+end
+
+-- A few runs, and the seq that follows them.
+function operations.events(id, least_next_seq)
+  local answer = {MISSING}
+  for i, entry in ipairs(call('XRANGE', key('events', id), least_next_seq, '+', 'COUNT', 4)) do
+    answer[1], answer[2], answer[i + 2] = OK, entry[1], entry[2][2]
+  end
+  return answer
+end
+
+function operations.count()
+  return {OK, call('ZCARD', key('state', QUEUED)), call('ZCARD', key('state', RUNNING))}
+end
+
+return operations[ARGV[1]](unpack(ARGV, 3, math.min(#ARGV, 11)))
