@@ -38,6 +38,7 @@ static nadir_shape add_matrix_constraint(nadir_compiler *compiler, const nadir_c
 
 static void check_comparison(nadir_compiler *compiler, const nadir_tree *left) {
     const nadir_tree *right = left->next;
+    const nadir_tree *end = right->next;
     for (const nadir_tree *side = right; side; side = side->next) {
         if (side->joint == NADIR_LESS || side->joint == NADIR_GREATER || side->joint == NADIR_NOT_EQUAL) {
             nadir_refuse(compiler, side->where, NADIR_ERROR_INVALID,
@@ -45,7 +46,6 @@ static void check_comparison(nadir_compiler *compiler, const nadir_tree *left) {
                          "left out.");
         }
     }
-    const nadir_tree *end = right->next;
     if (end && (end->next || end->joint != right->joint || end->joint == NADIR_EQUAL)) {
         nadir_refuse(compiler, end->where, NADIR_ERROR_INVALID,
                      "A range has the form a <= ... <= b or b >= ... >= a. Give any other comparison its own entry.");

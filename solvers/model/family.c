@@ -20,6 +20,7 @@ struct nadir_group {
     bool varying;
     uint64_t hash;
     nadir_group *same_hash;
+    size_t terms;
     NADIR_LIST(double) lines; /* The columns of one term, then those of the next. */
 };
 
@@ -205,7 +206,7 @@ void nadir_finish_families(nadir_compiler *compiler) {
         for (size_t k = 0; k < width; k++) {
             columns[k] = (entries){{.values = group->lines.items + k}, width};
         }
-        add_family(compiler, group, columns, group->lines.count / width);
+        add_family(compiler, group, columns, group->terms);
     }
     sort_by_level(builder, &compiler->model->parts[NADIR_OBJECTIVE_PART]);
     sort_by_level(builder, &compiler->model->parts[NADIR_ROW_PART]);
@@ -284,6 +285,7 @@ void nadir_term_end(nadir_compiler *compiler, const nadir_term *term, const nadi
         add_family(compiler, &kind, columns, term->passes);
     } else if (term->passes > 0) {
         nadir_group *group = find_group(compiler, &kind);
+        group->terms += term->passes;
         double *line = NADIR_EXTEND(builder, &builder->staging, group->lines, term->passes * width);
         for (size_t pass = 0; pass < term->passes; pass++) {
             for (size_t k = 0; k < width; k++) {

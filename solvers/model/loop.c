@@ -132,15 +132,15 @@ bool nadir_mentions(const nadir_tree *tree, const nadir_symbol *symbol) {
     if (tree->kind == NADIR_NAME_TREE && tree->symbol == symbol) {
         return true;
     }
+    const nadir_tree *body = tree->kind == NADIR_LOOP_TREE ? tree->child : NULL; /* In the scope of all its clauses. */
     bool shadowed = false;
     for (const nadir_tree *child = tree->child; child && !shadowed; child = child->next) {
-        bool is_body = tree->kind == NADIR_LOOP_TREE && child == tree->child;
-        if (!is_body && nadir_mentions(child, symbol)) {
+        if (child != body && nadir_mentions(child, symbol)) {
             return true;
         }
         shadowed = child->kind == NADIR_FOR_TREE && child->symbol == symbol;
     }
-    return tree->kind == NADIR_LOOP_TREE && !shadowed && nadir_mentions(tree->child, symbol);
+    return body && !shadowed && nadir_mentions(body, symbol);
 }
 
 nadir_hoisting nadir_hoist(nadir_compiler *compiler, const nadir_tree *tree, const nadir_frame *frame) {

@@ -141,7 +141,7 @@ static nadir_index write_factors(const writer *to, const nadir_tree **next, size
     if (first->joint == NADIR_DIVIDE) {
         product = nadir_term_parameter(to->compiler, &to->term, nadir_uniform(1));
     }
-    for (size_t k = 0; k < count; k++, *next = next_varying((*next)->next)) {
+    for (size_t k = 0; k < count && *next; k++, *next = next_varying((*next)->next)) {
         const nadir_tree *factor = *next;
         if (k == 1 && first->joint == NADIR_MULTIPLY && factor->joint == NADIR_MULTIPLY && same_tree(first, factor)) {
             product = step(to, NADIR_WHOLE_POWER, product, 2);

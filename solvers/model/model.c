@@ -157,7 +157,7 @@ static void list_both_triangles(const nadir_sparse *lower, nadir_matrix *matrix,
     for (nadir_index row = 0; !arena->failed && (size_t)row < lower->rows; row++) {
         for (nadir_index at = lower->starts[row]; at < lower->starts[row + 1]; at++) {
             nadir_index pair[2] = {row, lower->indices[at]};
-            for (int mirror = 0; lower->values[at] != 0 && mirror <= (pair[0] != pair[1]); mirror++) {
+            for (int mirror = 0; lower->values[at] != 0 && mirror < (row == pair[1] ? 1 : 2); mirror++) {
                 rows[matrix->count] = pair[mirror];
                 columns[matrix->count] = pair[!mirror];
                 values[matrix->count++] = lower->values[at];

@@ -5,7 +5,7 @@
 
 #define EACH_SQUARE(family, model)                                                                                     \
     NADIR_EACH (nadir_family, family, (model)->parts[NADIR_OBJECTIVE_PART].families)                                   \
-        if (family->level == 0)
+        if ((family)->level == 0)
 
 void nadir_build_residuals(nadir_builder *builder) {
     nadir_model *model = builder->model;

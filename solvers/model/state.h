@@ -76,8 +76,10 @@ typedef struct {
 
 typedef enum { NADIR_OBJECTIVE_PART, NADIR_ROW_PART, NADIR_PARTS } nadir_part_name;
 
+// NOLINTBEGIN(bugprone-macro-parentheses): a declaration takes none.
 #define NADIR_EACH(type, item, list)                                                                                   \
     for (type *item = (list).items, *item##_end = (list).count ? item + (list).count : item; item < item##_end; item++)
+// NOLINTEND(bugprone-macro-parentheses)
 
 /* The objective's term 0.5 scale x'Qx over the first `size` variables, with both triangles of Q. */
 typedef struct {

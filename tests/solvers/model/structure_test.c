@@ -73,10 +73,10 @@ static void draw(uint64_t *seed, int depth, FILE *text) {
                                         "sum(t[i]*(#) for i in range(2))",
                                         "sum((#)^t[i] for i in range(2))"};
     if (depth == 0 || random_between(seed, 0, 1) < 0.2) {
-        fputs(leaves[(int)random_between(seed, 0, LENGTH(leaves))], text);
+        fputs(leaves[(size_t)random_between(seed, 0, 1e6) % LENGTH(leaves)], text);
         return;
     }
-    for (const char *at = forms[(int)random_between(seed, 0, LENGTH(forms))]; *at; at++) {
+    for (const char *at = forms[(size_t)random_between(seed, 0, 1e6) % LENGTH(forms)]; *at; at++) {
         *at == '#' ? draw(seed, depth - 1, text) : (void)fputc(*at, text);
     }
 }
