@@ -1,5 +1,7 @@
 /* Trees to terms. Sums, loops and constant factors at the top of a tree only spread it over more terms; whatever lies
  * below them is the body of one. Within a body, a loop or a long sum becomes an inner sum with a slot of its own. */
+#include <assert.h>
+
 #include "model/loop.h"
 
 /* A shape's Hessian program grows with the square of its variables, so longer sums and products are split off. */
@@ -122,6 +124,7 @@ static nadir_column fold_factors(nadir_compiler *compiler, const nadir_tree *pro
 static nadir_index write_factors(const writer *to, const nadir_tree **next, size_t count);
 
 static nadir_index write_inner_product(const writer *to, const nadir_tree **next, size_t count) {
+    assert(*next);
     const char *where = (*next)->where;
     nadir_sink sink = inner_sink(to, to->frame, 0);
     writer inner = {to->compiler, to->frame, &sink, nadir_term_begin(to->compiler, sink.passes)};
@@ -141,8 +144,9 @@ static nadir_index write_factors(const writer *to, const nadir_tree **next, size
     if (first->joint == NADIR_DIVIDE) {
         product = nadir_term_parameter(to->compiler, &to->term, nadir_uniform(1));
     }
-    for (size_t k = 0; k < count && *next; k++, *next = next_varying((*next)->next)) {
+    for (size_t k = 0; k < count; k++, *next = next_varying((*next)->next)) {
         const nadir_tree *factor = *next;
+        assert(factor);
         if (k == 1 && first->joint == NADIR_MULTIPLY && factor->joint == NADIR_MULTIPLY && same_tree(first, factor)) {
             product = step(to, NADIR_WHOLE_POWER, product, 2);
         } else {
