@@ -24,24 +24,24 @@ double nadir_reach_boundary(double pp, double pd, double dd, double radius) {
 }
 
 /* Sets the first residual and direction. A zero in the preconditioner keeps a held variable still. */
-static void begin(nadir_cg *cg, const nadir_cg_problem *problem, double *step) {
+static void begin(nadir_cg *cg, const nadir_cg_problem *problem, double unit, double *step) {
     size_t n = cg->curvature->run->size;
     for (size_t i = 0; i < n; i++) {
         cg->inverse_metric[i] = problem->metric ? 1 / problem->metric[i] : 1;
     }
     nadir_curvature_mask(cg->curvature, cg->inverse_metric);
-    nadir_scale(n, -1, problem->gradient, cg->residual);
+    nadir_scale(n, -1 / unit, problem->gradient, cg->residual);
     nadir_multiply_entries(n, cg->inverse_metric, cg->residual, cg->direction);
     nadir_fill(n, 0, step);
     cg->iterations = 0;
 }
 
 /* The norms of the step p and the direction d follow recurrences (Conn, Gould and Toint, section 7.5.1). */
-nadir_cg_ending nadir_cg_solve(nadir_cg *cg, const nadir_cg_problem *problem, double *step) {
+static nadir_cg_ending iterate(nadir_cg *cg, const nadir_cg_problem *problem, double radius, double *step) {
     const nadir_run *run = cg->curvature->run;
     size_t n = run->size;
     double *residual = cg->residual, *direction = cg->direction, *product = cg->product;
-    begin(cg, problem, step);
+
     double square = nadir_dot(n, residual, direction), target = problem->forcing * problem->forcing * square;
     double pp = 0, pd = 0, dd = square;
     for (; square > target; cg->iterations++) {
@@ -57,11 +57,11 @@ nadir_cg_ending nadir_cg_solve(nadir_cg *cg, const nadir_cg_problem *problem, do
         }
         double bend = nadir_dot(n, direction, product), length = square / bend;
         double next_pp = pp + length * (2 * pd + length * dd);
-        if (!(bend > 0) || sqrt(next_pp) >= problem->radius) {
-            if (problem->radius < INFINITY) {
-                nadir_add_scaled(n, nadir_reach_boundary(pp, pd, dd, problem->radius), direction, step);
+        if (!(bend > 0) || sqrt(next_pp) >= radius) {
+            if (radius < INFINITY) {
+                nadir_add_scaled(n, nadir_reach_boundary(pp, pd, dd, radius), direction, step);
             }
-            return bend > 0 && problem->radius < INFINITY ? NADIR_CG_BOUNDARY : NADIR_CG_NEGATIVE;
+            return bend > 0 && radius < INFINITY ? NADIR_CG_BOUNDARY : NADIR_CG_NEGATIVE;
         }
         nadir_add_scaled(n, length, direction, step);
         nadir_add_scaled(n, -length, product, residual);
@@ -74,4 +74,14 @@ nadir_cg_ending nadir_cg_solve(nadir_cg *cg, const nadir_cg_problem *problem, do
         square = next_square;
     }
     return NADIR_CG_CONVERGED;
+}
+
+/* The gradient is scaled by a power of two, lest its square leave the range of doubles. */
+nadir_cg_ending nadir_cg_solve(nadir_cg *cg, const nadir_cg_problem *problem, double *step) {
+    size_t n = cg->curvature->run->size;
+    double largest = nadir_max_norm(n, problem->gradient), unit = isnormal(largest) ? ldexp(1, ilogb(largest)) : 1;
+    begin(cg, problem, unit, step);
+    nadir_cg_ending ending = iterate(cg, problem, problem->radius / unit, step);
+    nadir_scale(n, unit, step, step);
+    return ending;
 }

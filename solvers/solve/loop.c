@@ -22,6 +22,7 @@ typedef struct {
 
     size_t idle; /* Steps since the last record of either of these. */
     double least_value, least_optimality;
+    double least_size; /* Of x, or 1. */
 
     double judge_below; /* The optimality, or else the iteration, at which to ask the verdict again. */
     size_t judge_at, judgements;
@@ -64,6 +65,7 @@ static void note_sizes(descent *d) {
     for (size_t i = 0; i < d->run->size; i++) {
         largest[i] = nadir_max(largest[i], fabs(x[i]));
     }
+    d->least_size = nadir_min(1, nadir_max_norm(d->run->size, largest));
 }
 
 static void keep_if_best(descent *d) {
@@ -106,6 +108,7 @@ static void escape(descent *d, const double *better) {
 /* A method that sets no record for long is wandering in rounding noise, or diverging. */
 static bool is_idle(descent *d) {
     bool record = d->point->value < d->least_value || d->point->optimality < d->least_optimality;
+    record = record && d->report.step_norm > 1e-50 * d->least_size; /* At the tip of a cone, records never end. */
     d->least_value = nadir_min(d->least_value, d->point->value);
     d->least_optimality = nadir_min(d->least_optimality, d->point->optimality);
     d->idle = record ? 0 : d->idle + 1;
@@ -136,22 +139,27 @@ static void take_step(descent *d) {
     }
 }
 
+static nadir_iterate *spare_iterate(descent *d) {
+    if (!d->solver->spare.x) {
+        d->solver->spare = nadir_iterate_create(d->run, false);
+    }
+    return &d->solver->spare;
+}
+
 /* Entries that are far behind the leaders have probably settled, and would only spoil the ray. */
 static bool runs_away(descent *d) {
     nadir_solver *solver = d->solver;
     const nadir_facts *facts = d->run->facts;
     size_t n = d->run->size;
     double *direction = solver->direction;
-    if (!solver->far.x) {
-        solver->far = nadir_iterate_create(d->run, false);
-    }
+    nadir_iterate *far = spare_iterate(d);
     for (size_t i = 0; i < n; i++) {
         double move = d->point->x[i] - solver->anchor[i];
         direction[i] = isfinite(move < 0 ? facts->lower[i] : facts->upper[i]) ? 0 : move;
     }
     nadir_copy(n, d->point->x, solver->anchor);
     for (int attempt = 0; attempt < 2 && !d->run->arena->failed; attempt++) {
-        if (nadir_follow_ray(d->run, d->point, direction, &solver->far) == NADIR_COURSE_FALLS) {
+        if (nadir_follow_ray(d->run, d->point, direction, far) == NADIR_COURSE_FALLS) {
             nadir_describe_runaway(d->run, direction, d->ending->message);
             end(d, NADIR_UNBOUNDED);
             return true;
@@ -239,12 +247,35 @@ static nadir_judgement judge(descent *d, bool stuck) {
     return judgement;
 }
 
+/* The verdict has paid for one more Newton step, which often makes the answer exact. */
+static void polish(descent *d, const double *correction) {
+    nadir_iterate *polished = spare_iterate(d);
+    if (d->run->arena->failed) {
+        return;
+    }
+    nadir_run_move(d->run, d->point->x, 1, correction, polished->x);
+    if (!nadir_iterate_evaluate(d->run, polished)) {
+        return;
+    }
+    nadir_iterate_measure(d->run, polished);
+    if (polished->optimality < 0.5 * d->point->optimality) {
+        nadir_iterate_swap(d->point, polished);
+        d->solver->iterations++;
+        nadir_step_report report = {
+            .step_norm = nadir_norm(d->run->size, correction), .step_size = NAN, .radius = NAN, .ratio = NAN};
+        nadir_note_progress(d->solver, &report, true);
+    }
+}
+
 static void act_on_verdict(descent *d) {
     nadir_solver *solver = d->solver;
     bool stuck = d->outcome == NADIR_STEP_STUCK;
     nadir_judgement judgement = judge(d, stuck);
     bool saddle = judgement.finding == NADIR_FOUND_SADDLE;
     if (judgement.finding == NADIR_FOUND_OPTIMAL) {
+        if (solver->automatic && judgement.direction && d->point->optimality > 0 && d->iteration < d->limit) {
+            polish(d, judgement.direction);
+        }
         d->ending->global = judgement.global;
         nadir_describe_optimum(d->run, &judgement, d->ending->message);
         end(d, NADIR_OPTIMAL);

@@ -30,8 +30,8 @@ typedef struct {
     nadir_constrained_verdict *constrained_verdict;
 
     nadir_iterate point;
-    nadir_iterate best; /* Has arrays only if the method can lose ground. */
-    nadir_iterate far;  /* Likewise, once the point has begun to run away. */
+    nadir_iterate best;  /* Has arrays only if the method can lose ground. */
+    nadir_iterate spare; /* Likewise, once it is needed. */
     double *anchor, *direction;
     nadir_iterate lowest;         /* For `auto`: the best end of its descents from one start. */
     double *origin;               /* That start. */

@@ -45,11 +45,22 @@ void nadir_iterate_swap(nadir_iterate *a, nadir_iterate *b) {
     *b = held;
 }
 
+static bool has_cliffs_only(const nadir_facts *facts, nadir_iterate *point) {
+    for (size_t i = 0; i < facts->size; i++) {
+        double *slope = &point->gradient[i];
+        if (isinf(*slope) && nadir_is_held(facts, i, point->x[i], *slope)) {
+            *slope = copysign(NADIR_CLIFF, *slope);
+        }
+    }
+    return nadir_all_finite(facts->size, point->gradient);
+}
+
 bool nadir_iterate_evaluate(nadir_run *run, nadir_iterate *point) {
     run->values++;
     run->gradients++;
     point->value = nadir_model_gradient(run->model, point->x, point->gradient);
-    return isfinite(point->value) && nadir_all_finite(run->size, point->gradient);
+    return isfinite(point->value) && (nadir_all_finite(run->size, point->gradient) ||
+                                      (!point->multipliers && has_cliffs_only(run->facts, point)));
 }
 
 /* The largest entry of x - P(x - slope), in a form that a large x does not round away. */

@@ -57,7 +57,9 @@ nadir_iterate nadir_iterate_create(nadir_run *run, bool with_multipliers);
 void nadir_iterate_copy(const nadir_run *run, const nadir_iterate *from, nadir_iterate *to);
 void nadir_iterate_swap(nadir_iterate *a, nadir_iterate *b);
 
-/* Sets `value` and `gradient` from `x`. False if any of them is not finite. */
+/* Sets `value` and `gradient` from `x`. False if any of them is not finite, except that an infinite slope which
+ * presses a variable against its bound, as that of sqrt does at 0, becomes NADIR_CLIFF. */
+#define NADIR_CLIFF 0x1p300
 bool nadir_iterate_evaluate(nadir_run *run, nadir_iterate *point);
 void nadir_iterate_measure(const nadir_run *run, nadir_iterate *point);
 

@@ -44,7 +44,7 @@ static void write_multipliers(const nadir_solver *solver, nadir_result *result) 
         double force = point->multipliers                            ? -point->bound_multipliers[i]
                        : nadir_is_held(facts, i, point->x[i], slope) ? slope
                                                                      : 0;
-        of_bounds[i] = 0 + facts->sign * force;
+        of_bounds[i] = 0 + facts->sign * (fabs(force) == NADIR_CLIFF ? force * INFINITY : force);
     }
     result->multipliers = multipliers;
     result->bound_multipliers = of_bounds;

@@ -58,7 +58,9 @@ bool nadir_settle_start(nadir_solver *solver) {
     for (size_t i = 0; i < facts->size && facts->bounded; i++) {
         x[i] = nadir_clamp(x[i], facts->lower[i], facts->upper[i]);
     }
-    if (evaluate(solver)) {
+    /* A cliff is a minimum, however narrow, so the first start does not stay on one. */
+    if (evaluate(solver) &&
+        (solver->iterations > 0 || nadir_max_norm(facts->size, solver->point.gradient) != NADIR_CLIFF)) {
         return true;
     }
     bool has_value = isfinite(solver->point.value) && nadir_all_finite(facts->rows, solver->point.rows);

@@ -39,7 +39,8 @@ void nadir_region_scale(nadir_region *region, const nadir_iterate *point) {
 #pragma omp simd reduction(min : least)
     for (size_t i = 0; i < region->run->size; i++) {
         largest[i] = nadir_max(memory * largest[i], fabs(diagonal[i]));
-        metric[i] = nadir_max(largest[i], slope_weight * fabs(gradient[i]) / nadir_max(fabs(x[i]), 1));
+        double slope = fabs(gradient[i]) == NADIR_CLIFF ? 0 : fabs(gradient[i]);
+        metric[i] = nadir_max(largest[i], slope_weight * slope / nadir_max(fabs(x[i]), 1));
         least = nadir_min(least, metric[i]);
     }
     if (least < DBL_MIN) {
@@ -54,7 +55,8 @@ double nadir_region_natural_radius(nadir_region *region, const nadir_iterate *po
     double jacobi = 0, diameter = 0;
     for (size_t i = 0; i < facts->size; i++) {
         double width = facts->upper[i] - facts->lower[i];
-        jacobi += point->gradient[i] * (point->gradient[i] / metric[i]);
+        double slope = nadir_is_held(facts, i, point->x[i], point->gradient[i]) ? 0 : point->gradient[i];
+        jacobi += slope * (slope / metric[i]);
         diameter += metric[i] * width * width;
     }
     double radius = nadir_max(nadir_subproblem_norm(&region->problem, point->x), sqrt(jacobi));

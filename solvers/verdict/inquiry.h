@@ -27,6 +27,7 @@ struct nadir_verdict {
     bool curves_down;
     double least_curvature; /* Of a free variable, in size. */
     double least_gain;      /* What rounding the variables at their sizes would add to a minimum of f. */
+    double last_shortfall;
     bool at_pole;
 
     bool corrects; /* Probes may use the factor to follow a curved valley. */
@@ -45,5 +46,8 @@ nadir_outcome nadir_verdict_solve(nadir_verdict *verdict, const double *right, d
 /* Each of these is true if it has found a point that is better by more than rounding, and written it to `better`. */
 bool nadir_probe_correction(nadir_verdict *verdict);
 bool nadir_probe_neighbourhood(nadir_verdict *verdict);
+
+/* True if f plunges between the point and bounds that it has all but reached. It then sets the finding. */
+bool nadir_probe_bounds(nadir_verdict *verdict, nadir_judgement *judgement);
 
 #endif

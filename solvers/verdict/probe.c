@@ -64,8 +64,12 @@ static ray_outcome follow(nadir_verdict *verdict, const double *direction, doubl
             press_on(verdict, direction, length, value);
             return RAY_FALLS;
         }
-        if (!(value <= verdict->point->value + 4 * noise + verdict->least_gain)) {
-            return isnan(value) ? RAY_BLOCKED : RAY_RISES;
+        if (isnan(value) || value == -INFINITY) {
+            return RAY_BLOCKED;
+        }
+        double rise = value - verdict->point->value - 4 * noise - verdict->least_gain;
+        if (rise > 0 && (count < 2 || rise > nadir_run_noise(verdict->run, verdict->trial.x))) {
+            return RAY_RISES;
         }
         if (count % 4 == 3 && !nadir_ray_has_room(run, verdict->trial.x, length, direction)) {
             return RAY_BLOCKED;
@@ -118,6 +122,36 @@ bool nadir_probe_correction(nadir_verdict *verdict) {
     return false;
 }
 
+/* The projected gradient is small next to a bound, however steep f is there: log(x) passes at 1e-9. */
+bool nadir_probe_bounds(nadir_verdict *verdict, nadir_judgement *judgement) {
+    const nadir_facts *facts = verdict->run->facts;
+    const double *x = verdict->point->x, *gradient = verdict->point->gradient;
+    double linear_gain = 0;
+    for (size_t i = 0; i < facts->size && facts->bounded; i++) {
+        double bound = gradient[i] > 0 ? facts->lower[i] : facts->upper[i];
+        bool near = bound != x[i] && fabs(bound - x[i]) < nadir_min(fabs(gradient[i]), 0.01 * verdict->size[i]);
+        verdict->direction[i] = near ? bound - x[i] : 0;
+        verdict->trial.x[i] = near ? bound : x[i];
+        linear_gain -= gradient[i] * verdict->direction[i];
+    }
+    if (linear_gain == 0) {
+        return false;
+    }
+    double value = nadir_run_value(verdict->run, verdict->trial.x);
+    if (value == -INFINITY) {
+        judgement->finding = NADIR_FOUND_UNBOUNDED;
+        judgement->direction = verdict->direction;
+        return true;
+    }
+    if (isnan(value)) {
+        for (size_t i = 0; i < facts->size; i++) {
+            verdict->trial.x[i] = nextafter(verdict->trial.x[i] - 1e-100 * verdict->direction[i], x[i]);
+        }
+        value = nadir_run_value(verdict->run, verdict->trial.x);
+    }
+    return verdict->point->value - value > 10 * linear_gain + nadir_verdict_noise(verdict);
+}
+
 /* Moves by `direction` within the bounds, leaves the move there, and writes to `work` the slopes that the model
  * foretells from it. The trial's gradient becomes the real change of the slopes. */
 static bool compare_slopes(nadir_verdict *verdict) {
@@ -142,7 +176,9 @@ static double random_move(nadir_verdict *verdict, size_t i) {
 static size_t find_suspects(nadir_verdict *verdict) {
     size_t n = verdict->run->size, count = 0;
     for (size_t i = 0; i < n; i++) {
-        verdict->direction[i] = NEARBY * random_move(verdict, i);
+        /* The model must hold out beyond its own minimum. */
+        double share = verdict->size[i] > 0 ? 4 * fabs(verdict->correction[i]) / verdict->size[i] : 0;
+        verdict->direction[i] = nadir_clamp(share, NEARBY, 0.1) * random_move(verdict, i);
     }
     bool defined = compare_slopes(verdict);
     for (size_t i = 0; i < n; i++) {

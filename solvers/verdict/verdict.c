@@ -27,6 +27,7 @@ nadir_verdict *nadir_verdict_create(nadir_run *run) {
         .curvature = run->curvature,
         .cg = nadir_cg_create(run->curvature),
         .patience = FIRST_PATIENCE,
+        .last_shortfall = INFINITY,
         .size = NADIR_TAKE(run->arena, double, n),
         .held = NADIR_ZEROED(run->arena, bool, n),
         .suspect = NADIR_TAKE(run->arena, bool, n),
@@ -58,13 +59,20 @@ static bool slope_is_noise(nadir_verdict *verdict, size_t i) {
     return fabs(verdict->point->gradient[i]) <= verdict->gradient_noise[i];
 }
 
-static bool slopes_vanish(nadir_verdict *verdict) {
+/* The rounding of a variable that tends to 0 is that of its size. Only a stuck method gets that excuse. */
+static bool is_excused(nadir_verdict *verdict, size_t i, bool stuck) {
+    double rounding = stuck ? DBL_EPSILON * verdict->size[i] * verdict->curvature->diagonal[i] : 0;
+    return fabs(verdict->point->gradient[i]) <= rounding || slope_is_noise(verdict, i);
+}
+
+/* Test 1. */
+static bool slopes_vanish(nadir_verdict *verdict, bool stuck) {
     const nadir_facts *facts = verdict->run->facts;
     const nadir_iterate *point = verdict->point;
     double tolerance = verdict->run->options->tolerance;
     for (size_t i = 0; i < facts->size && point->optimality > tolerance; i++) {
         double slope = nadir_clamp(point->gradient[i], point->x[i] - facts->upper[i], point->x[i] - facts->lower[i]);
-        if (fabs(slope) > tolerance && !slope_is_noise(verdict, i)) {
+        if (fabs(slope) > tolerance && !is_excused(verdict, i, stuck)) {
             return false;
         }
     }
@@ -198,7 +206,8 @@ static double predicted_gain(const nadir_verdict *verdict) {
 /* Test 2. */
 static bool correction_vanishes(nadir_verdict *verdict, bool stuck, nadir_judgement *judgement) {
     correction_size size = measure_correction(verdict);
-    judgement->shortfall = size.shortfall;
+    bool drifts = stuck || size.shortfall >= 0.9 * verdict->last_shortfall;
+    judgement->shortfall = verdict->last_shortfall = size.shortfall;
     if (size.shortfall <= 1) {
         return true;
     }
@@ -210,7 +219,8 @@ static bool correction_vanishes(nadir_verdict *verdict, bool stuck, nadir_judgem
             return false;
         }
     }
-    if (fabs(predicted_gain(verdict)) <= verdict->least_gain) {
+    /* Where f has all but vanished, a variable that no longer matters can drift for ever. */
+    if (drifts && fabs(predicted_gain(verdict)) <= verdict->least_gain) {
         return true;
     }
     if (!size.only_noise && !stuck) {
@@ -302,10 +312,13 @@ static bool nothing_is_better(nadir_verdict *verdict, bool convex, nadir_judgeme
 }
 
 static void examine(nadir_verdict *verdict, bool stuck, nadir_judgement *judgement) {
+    if (!stuck && !slopes_vanish(verdict, false)) {
+        return;
+    }
     nadir_curvature_update(verdict->curvature, verdict->point->x, NADIR_EXACT_HESSIAN);
     find_held(verdict);
     find_scales(verdict);
-    if (find_correction(verdict, NADIR_EXACT_HESSIAN) != NADIR_DONE) {
+    if ((stuck && !slopes_vanish(verdict, true)) || find_correction(verdict, NADIR_EXACT_HESSIAN) != NADIR_DONE) {
         return;
     }
     if (!correction_vanishes(verdict, stuck, judgement)) {
@@ -315,10 +328,16 @@ static void examine(nadir_verdict *verdict, bool stuck, nadir_judgement *judgeme
         }
         return;
     }
+    if (nadir_probe_bounds(verdict, judgement)) {
+        return;
+    }
     bool convex = is_convex(verdict);
     if (nothing_is_better(verdict, convex, judgement)) {
+        verdict->last_shortfall = INFINITY;
         judgement->finding = NADIR_FOUND_OPTIMAL;
         judgement->global = convex;
+        judgement->direction =
+            judgement->shortfall <= 1 && verdict->curvature->kind != NADIR_GAUSS_NEWTON ? verdict->correction : NULL;
         judgement->at_precision = verdict->point->optimality > verdict->run->options->tolerance;
     }
 }
@@ -331,9 +350,7 @@ nadir_judgement nadir_verdict_judge(nadir_verdict *verdict, const nadir_iterate 
     verdict->curves_down = verdict->corrects = verdict->at_pole = false;
     verdict->plateau = NULL;
     verdict->lines = verdict->level_lines = 0;
-    if (slopes_vanish(verdict)) {
-        examine(verdict, stuck, &judgement);
-    }
+    examine(verdict, stuck, &judgement);
     /* A test that was cut short has proved nothing. */
     if (nadir_run_has_failed(verdict->run)) {
         judgement.finding = NADIR_FOUND_FAILURE;

@@ -17,11 +17,11 @@ typedef enum {
 
 typedef struct {
     nadir_finding finding;
-    bool global;          /* With NADIR_FOUND_OPTIMAL: convexity proves it. */
-    bool at_precision;    /* With NADIR_FOUND_OPTIMAL: rounding keeps a measure above the tolerance. */
-    const double *better; /* Within the bounds. It lasts until the next judgement. */
-    const double *direction;
-    double shortfall; /* With NADIR_FOUND_NOTHING, if known: by what factor `optimality` has yet to shrink. */
+    bool global;             /* With NADIR_FOUND_OPTIMAL: convexity proves it. */
+    bool at_precision;       /* With NADIR_FOUND_OPTIMAL: rounding keeps a measure above the tolerance. */
+    const double *better;    /* Within the bounds. It lasts until the next judgement. */
+    const double *direction; /* With NADIR_FOUND_OPTIMAL: a last, tiny Newton step, or NULL. */
+    double shortfall;        /* With NADIR_FOUND_NOTHING, if known: by what factor `optimality` has yet to shrink. */
 } nadir_judgement;
 
 /* The loop asks when both measures of the point are within the tolerance, and when a stepper has settled or is

@@ -110,3 +110,14 @@ TEST(an_endless_valley_is_given_up_with_the_reason) {
     assert_contains(s->result.message, "levels off as x increases");
     ck_assert_uint_lt(s->result.iterations, 20000);
 }
+
+TEST(a_simple_answer_comes_out_exact) {
+    const solution *s = solve_to(NADIR_OPTIMAL, .objective = "(x - 3)^2 + 7*(y + 0.5)^2", .size = 2);
+    ck_assert(s->result.point[0] == 3 && s->result.point[1] == -0.5);
+    ck_assert_uint_eq(s->events[s->event_count - 1].progress.iteration, s->result.iterations);
+}
+
+TEST(the_tip_of_a_cone_is_reached_and_left_alone) {
+    const solution *s = solve_to(NADIR_OPTIMAL, .objective = "sqrt(x^2 + y^2)", .size = 2);
+    ck_assert(s->result.objective < 1e-20 && s->result.iterations < 1000);
+}

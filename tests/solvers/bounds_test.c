@@ -97,3 +97,13 @@ TEST(a_long_held_stretch_does_not_take_a_step_for_each_variable) {
     ck_assert_double_eq(s->result.point[2000], 0.75);
     ck_assert_uint_lt(s->result.iterations, 100);
 }
+
+TEST_EACH(a_steep_fall_to_a_bound_ends_on_it_or_is_unbounded, METHODS) {
+    const solution *s = solve_to(NADIR_OPTIMAL, .objective = "sqrt(x) + (y - 1)^2", .size = 2, .start = NUMBERS(1, 0),
+                                 .lower = NUMBERS(0, 0), .options = {.method = _i});
+    ck_assert(s->result.point[0] == 0 && s->result.bound_multipliers[0] == INFINITY);
+    solve_to(NADIR_UNBOUNDED, .objective = "log(x)", .size = 1, .start = NUMBERS(1), .lower = NUMBERS(0),
+             .options = {.method = _i});
+    solve_to(NADIR_STALLED, .objective = "log(x) + x*log(x)", .size = 1, .start = NUMBERS(1), .lower = NUMBERS(0),
+             .options = {.method = _i});
+}

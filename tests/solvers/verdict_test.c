@@ -36,6 +36,7 @@ static const small MINIMA[] = {
     {"sqrt(1 + (x - 7)^2)", 1, {-100}, 7},
     {"x*log(x)", 1, {3}, 0.36787944117144233},
     {"5", 1, {2}, 2},
+    {"log(exp(y) + exp(z)) - y/2 - z/2 + (x - 1)^2", 3, {0, 3, 0}, 1},
 };
 
 TEST_EACH(optimal_is_said_only_at_the_minimum, GENERAL_METHODS) {
@@ -74,6 +75,7 @@ static const small UNBOUNDED[] = {
     {"x", 1, {0}, 0},
     {"x^3", 1, {1}, 0},
     {"x^4 + y^3", 2, {1, 1}, 0},
+    {"x^7 + y^2", 2, {1, 1}, 0},
     {"x^3 - 3*x^2 + 3*x", 1, {3}, 0},
     {"x^3 - 3*x*y^2", 2, {0}, 0},
     {"x*y*z", 3, {0}, 0},
