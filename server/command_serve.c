@@ -57,7 +57,7 @@ static bool make_folder(char *folder) {
 
 static bool open_store(daemon_state *self, bool on_loopback) {
     const settings *options = &self->options;
-    char folder[PATH_MAX];
+    char folder[PATH_MAX] = "";
     if (options->store) {
         self->jobs = store_open_redis(options->store);
     } else if (find_folder(options, folder) && make_folder(folder)) {

@@ -14,7 +14,7 @@
 
 /* The number in a control file, or the ratio of its two. Infinite for "max", -1, or no such file. */
 static double read_limit(const char *folder, const char *name) {
-    char path[2 * PATH_MAX], line[64] = "", *rest = NULL;
+    char path[2 * PATH_MAX], line[64] = "", *rest = line;
     snprintf(path, sizeof path, GROUPS "%s/%s", folder, name);
     FILE *file = fopen(path, "re");
     if (!file) {

@@ -21,20 +21,20 @@ const route *route_find(const char *method, const char *path, char job_id[JOB_ID
 /* Answers a request that has no route: 404, 405, or a browser's preflight. */
 void route_answer_other(exchange *self, bool is_preflight);
 
-void handle_solve(exchange *self);
-void handle_evaluate(exchange *self);
-void handle_submit(exchange *self);
-void handle_list(exchange *self);
-void handle_job(exchange *self);
-void handle_events(exchange *self);
-void handle_problem(exchange *self);
-void handle_cancel(exchange *self);
-void handle_delete(exchange *self);
-void handle_methods(exchange *self);
-void handle_openapi(exchange *self);
-void handle_health(exchange *self);
-void handle_ready(exchange *self);
-void handle_status(exchange *self);
-void handle_metrics(exchange *self);
+void handle_solve(exchange *call);
+void handle_evaluate(exchange *call);
+void handle_submit(exchange *call);
+void handle_list(exchange *call);
+void handle_job(exchange *call);
+void handle_events(exchange *call);
+void handle_problem(exchange *call);
+void handle_cancel(exchange *call);
+void handle_delete(exchange *call);
+void handle_methods(exchange *call);
+void handle_openapi(exchange *call);
+void handle_health(exchange *call);
+void handle_ready(exchange *call);
+void handle_status(exchange *call);
+void handle_metrics(exchange *call);
 
 #endif

@@ -1,5 +1,6 @@
 #include "server/jobs/attempt.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "server/jobs/job.h"
@@ -69,34 +70,24 @@ static void record_iteration(void *context, const api_iteration *iteration) {
     pthread_mutex_unlock(&self->mutex);
 }
 
-static bool solve(attempt *self, allowance *share, metrics *figures, api_outcome *outcome, api_error *error) {
-    double began = nadir_now(), waited = 1e-3 * (double)(timestamp_now() - self->source.created);
-    const api_request *request = problem_read(self->subject, &self->stop, error);
-    if (!request) {
-        return false;
-    }
+static bool solve(attempt *self, metrics *figures, api_outcome *outcome, api_error *error) {
+    double waited = fmax(0, 1e-3 * (double)(timestamp_now() - self->source.created));
+    solver *items = problem_read(self->subject, &self->stop, error);
     recorder tape = {.subject = self};
-    api_sink sink = {.on_start = record_start,
-                     .on_iteration = record_iteration,
-                     .context = &tape,
-                     .queue_seconds = waited > 0 ? waited : 0};
-    bool solved = api_run(request, self->source_index, &share->budget, &sink, &self->result, outcome, error);
+    api_sink sink = {record_start, record_iteration, &tape, .queue_seconds = waited};
+    solver_order order = {self->source_index, &self->share, sink, &self->result, figures};
+    bool solved = items && solver_run(items, order, outcome, error);
     api_text_free(&tape.payload);
-    if (solved) {
-        metrics_count_solve(figures, outcome, sink.queue_seconds, nadir_now() - began);
-    } else {
-        allowance_explain(share, error);
-    }
     return solved;
 }
 
 job_state attempt_solve(attempt *self, ledger *memory, metrics *figures) {
-    allowance share;
-    allowance_init(&share, memory);
-    allowance_begin(&share, memory->limits->max_time, &self->stop, NULL);
+    allowance_init(&self->share, memory);
+    allowance_begin(&self->share, memory->limits->max_time, &self->stop, NULL);
+    self->result.budget = &self->share.budget;
     api_outcome outcome;
     api_error error;
-    if (solve(self, &share, figures, &outcome, &error)) {
+    if (solve(self, figures, &outcome, &error)) {
         job_write_summary(&self->summary, &outcome);
         job_state state = outcome.status == NADIR_CANCELLED ? JOB_CANCELLED : JOB_DONE;
         return api_text_terminate(&self->summary) ? state : JOB_QUEUED;

@@ -14,6 +14,7 @@ typedef struct {
     atomic_bool stop;
 
     /* Written by the worker, and read by the clerk once the solve has returned. */
+    allowance share;
     api_text result, summary, error;
 
     pthread_mutex_t mutex; /* For the rest. */

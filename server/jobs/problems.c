@@ -6,11 +6,10 @@ struct problem {
     list link;
     problem_key key;
     size_t borrowers;
+    allowance share; /* Pays for the body. */
     api_text body;
+    solver items;
     atomic_bool is_sweep;
-    pthread_mutex_t mutex; /* For the rest. */
-    allowance share;
-    api_request *request;
 };
 
 void problem_shelf_init(problem_shelf *self, ledger *memory) {
@@ -20,9 +19,8 @@ void problem_shelf_init(problem_shelf *self, ledger *memory) {
 }
 
 static void discard(problem *self) {
-    api_request_destroy(self->request);
+    solver_free(&self->items);
     api_text_free(&self->body);
-    pthread_mutex_destroy(&self->mutex);
     free(self);
 }
 
@@ -68,7 +66,7 @@ store_status problem_borrow(problem_shelf *self, store *jobs, const char *id, pr
     }
     fetched->key = key;
     fetched->borrowers = 1;
-    pthread_mutex_init(&fetched->mutex, NULL);
+    solver_init(&fetched->items, self->memory);
     allowance_init(&fetched->share, self->memory);
     fetched->body.budget = &fetched->share.budget;
     store_status status = jobs->call->problem(jobs, id, (slice_visitor){keep_body, &fetched->body});
@@ -102,20 +100,14 @@ size_t problem_size(const problem *self) {
     return self->body.length;
 }
 
-const api_request *problem_read(problem *self, const atomic_bool *stop, api_error *error) {
-    pthread_mutex_lock(&self->mutex);
+solver *problem_read(problem *self, const atomic_bool *stop, api_error *error) {
     if (self->body.failed) {
         allowance_fail(&self->share, error);
-    } else if (!self->request) {
-        allowance_begin(&self->share, self->share.memory->limits->max_time, stop, NULL);
-        self->request = api_request_parse(self->body.bytes, self->body.length, 0, &self->share.budget, error);
-        self->share.stop = NULL;
-        self->is_sweep = self->request && api_request_kind_of(self->request) == API_SWEEP;
-        if (!self->request) {
-            allowance_explain(&self->share, error);
-        }
+        return NULL;
     }
-    const api_request *request = self->request;
-    pthread_mutex_unlock(&self->mutex);
-    return request;
+    if (!solver_read(&self->items, &self->body, stop, NULL, error)) {
+        return NULL;
+    }
+    self->is_sweep = api_request_kind_of(self->items.request) == API_SWEEP;
+    return &self->items;
 }

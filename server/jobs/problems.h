@@ -2,10 +2,7 @@
 #ifndef NADIR_SERVER_JOBS_PROBLEMS_H
 #define NADIR_SERVER_JOBS_PROBLEMS_H
 
-#include <pthread.h>
-
-#include "api/request.h"
-#include "server/jobs/allowance.h"
+#include "server/jobs/solver.h"
 #include "server/store/store.h"
 
 typedef struct problem problem;
@@ -34,6 +31,6 @@ void problem_return(problem_shelf *self, problem *borrowed); /* Takes NULL. */
 size_t problem_size(const problem *self);
 
 /* On any worker. NULL with an error. */
-const api_request *problem_read(problem *self, const atomic_bool *stop, api_error *error);
+solver *problem_read(problem *self, const atomic_bool *stop, api_error *error);
 
 #endif

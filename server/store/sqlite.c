@@ -88,6 +88,7 @@ typedef struct {
     slice bytes;
 } value;
 
+enum { MOST_PARAMETERS = 8 };
 #define INTEGER(number)                                                                                                \
     { IS_INTEGER, .integer = (int64_t)(number) }
 #define TEXT(string)                                                                                                   \
@@ -96,7 +97,7 @@ typedef struct {
     }
 #define BLOB(contents)                                                                                                 \
     { IS_BLOB, .bytes = (contents) }
-#define VALUES(...) ((const value[]){__VA_ARGS__})
+#define VALUES(...) ((const value[MOST_PARAMETERS]){__VA_ARGS__})
 
 static sqlite_store *from(store *base) {
     return CONTAINER(base, sqlite_store, base);
@@ -125,7 +126,8 @@ static sqlite3_stmt *next_row(sqlite_store *self, sqlite3_stmt *statement) {
 /* Runs a query to its first row, if it has one. */
 static sqlite3_stmt *run(sqlite_store *self, query which, const value *values) {
     sqlite3_stmt *statement = self->statements[which];
-    for (int i = 0; values && !self->fault && i < sqlite3_bind_parameter_count(statement); i++) {
+    int count = values ? sqlite3_bind_parameter_count(statement) : 0;
+    for (int i = 0; i < count && i < MOST_PARAMETERS && !self->fault; i++) {
         slice bytes = values[i].bytes;
         int code = values[i].type == IS_INTEGER ? sqlite3_bind_int64(statement, i + 1, values[i].integer)
                    : values[i].type == IS_TEXT

@@ -52,9 +52,9 @@ void receipts_audit(const receipts *self, const test_daemon *daemon) {
 
         FILE *stream = open_stream(daemon, "GET", json_text(job, "events_url"), NULL);
         const cJSON *event = NULL;
-        for (double seq = -1; !event || !event_is(event, "result"); seq = json_number(event, "seq")) {
+        for (long seq = -1; !event || !event_is(event, "result"); seq = (long)json_number(event, "seq")) {
             event = http_next_event(stream);
-            if (json_number(event, "seq") <= seq) {
+            if (json_number(event, "seq") <= (double)seq) {
                 ck_abort_msg("the events of job %d do not rise", i);
             }
         }

@@ -1,0 +1,73 @@
+#include "server/jobs/solver.h"
+
+void solver_init(solver *self, ledger *memory) {
+    self->request = NULL;
+    self->spare_count = 0;
+    pthread_mutex_init(&self->mutex, NULL);
+    allowance_init(&self->share, memory);
+}
+
+void solver_free(solver *self) {
+    while (self->spare_count > 0) {
+        nadir_model_destroy(self->spares[--self->spare_count]);
+    }
+    api_request_destroy(self->request);
+    self->request = NULL;
+}
+
+bool solver_read(solver *self, const api_text *body, const atomic_bool *stop, pool_trial *trial, api_error *error) {
+    const settings *limits = self->share.memory->limits;
+    pthread_mutex_lock(&self->mutex);
+    if (!self->request) {
+        allowance_begin(&self->share, limits->max_time, stop, trial);
+        self->request = api_request_parse(body->bytes, body->length, limits->max_problems, &self->share.budget, error);
+        if (!self->request) {
+            allowance_explain(&self->share, error);
+        }
+        self->share.stop = NULL;
+        self->share.trial = NULL;
+    }
+    bool is_read = self->request;
+    pthread_mutex_unlock(&self->mutex);
+    return is_read;
+}
+
+static nadir_model *moved(nadir_model *model, nadir_budget *budget) {
+    if (budget && nadir_model_move(model, budget)) {
+        return model;
+    }
+    nadir_model_destroy(model);
+    return NULL;
+}
+
+static nadir_model *take_spare(solver *self, nadir_budget *budget) {
+    pthread_mutex_lock(&self->mutex);
+    nadir_model *model = self->spare_count > 0 ? moved(self->spares[--self->spare_count], budget) : NULL;
+    pthread_mutex_unlock(&self->mutex);
+    return model;
+}
+
+static void leave_spare(solver *self, nadir_model *model) {
+    pthread_mutex_lock(&self->mutex);
+    model = moved(model, self->spare_count < MOST_SPARE_MODELS ? &self->share.budget : NULL);
+    if (model) {
+        self->spares[self->spare_count++] = model;
+    }
+    pthread_mutex_unlock(&self->mutex);
+}
+
+bool solver_run(solver *self, solver_order order, api_outcome *outcome, api_error *error) {
+    double began = nadir_now();
+    nadir_model *model = take_spare(self, &order.share->budget);
+    order.sink.model = &model;
+    bool solved = api_run(self->request, order.index, &order.share->budget, &order.sink, order.answer, outcome, error);
+    if (model) {
+        leave_spare(self, model);
+    }
+    if (!solved) {
+        allowance_explain(order.share, error);
+    } else if (!order.share->trial || !order.share->trial->overran) {
+        metrics_count_solve(order.figures, outcome, order.sink.queue_seconds, nadir_now() - began);
+    }
+    return solved;
+}

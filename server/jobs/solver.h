@@ -1,0 +1,38 @@
+/* Solving the items of one request on any number of workers, for direct solves and for jobs alike. */
+#ifndef NADIR_SERVER_JOBS_SOLVER_H
+#define NADIR_SERVER_JOBS_SOLVER_H
+
+#include <pthread.h>
+
+#include "server/jobs/allowance.h"
+#include "server/metrics.h"
+
+enum { MOST_SPARE_MODELS = 64 };
+
+/* Not to be moved. Between two items of a sweep it keeps their model, so that each worker compiles only one. */
+typedef struct {
+    api_request *request;  /* NULL until it has been read. */
+    pthread_mutex_t mutex; /* For the rest. */
+    allowance share;
+    nadir_model *spares[MOST_SPARE_MODELS];
+    size_t spare_count;
+} solver;
+
+void solver_init(solver *self, ledger *memory);
+void solver_free(solver *self); /* Harmless a second time. */
+
+/* Reads the request, unless that has been done. `body` must outlive the solver; `trial` may be NULL. */
+bool solver_read(solver *self, const api_text *body, const atomic_bool *stop, pool_trial *trial, api_error *error);
+
+typedef struct {
+    size_t index;
+    allowance *share; /* Already begun. */
+    api_sink sink;
+    api_text *answer;
+    metrics *figures;
+} solver_order;
+
+/* As api_run. A solve that overran its trial is not counted in the figures. */
+bool solver_run(solver *self, solver_order order, api_outcome *outcome, api_error *error);
+
+#endif
