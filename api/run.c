@@ -89,9 +89,9 @@ static void end_run(item_run *run) {
     run->budget->deadline = run->callers_deadline;
 }
 
-bool api_check(const api_request *request, size_t index, nadir_budget *budget, api_error *error) {
+bool api_check(const api_request *request, size_t index, nadir_budget *budget, nadir_model **model, api_error *error) {
     item_run run;
-    bool valid = begin_run(&run, request, index, budget, NULL, error);
+    bool valid = begin_run(&run, request, index, budget, model, error);
     end_run(&run);
     return valid;
 }

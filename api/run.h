@@ -6,8 +6,9 @@
 
 #include "api/request.h"
 
-/* Compiles the item and asks whether its method can take it, without solving. */
-NADIR_MUST_CHECK bool api_check(const api_request *request, size_t index, nadir_budget *budget, api_error *error);
+/* Compiles the item and asks whether its method can take it, without solving. `model` is as in api_sink. */
+NADIR_MUST_CHECK bool api_check(const api_request *request, size_t index, nadir_budget *budget, nadir_model **model,
+                                api_error *error);
 
 /* Valid during the call that hands it over. */
 typedef struct {

@@ -51,7 +51,7 @@ static bool grow(api_text *text, size_t count) {
     return resize(text, capacity < limit ? capacity : limit);
 }
 
-char *api_text_room(api_text *text, size_t count) {
+char *api_text_grow(api_text *text, size_t count) {
     if (!text->failed && (!text->bytes || count > text->capacity - text->length)) {
         text->failed = !grow(text, count);
     }
@@ -65,18 +65,6 @@ const char *api_text_terminate(api_text *text) {
     }
     *room = '\0';
     return text->bytes;
-}
-
-void api_write_bytes(api_text *text, const char *bytes, size_t count) {
-    char *room = count > 0 ? api_text_room(text, count) : NULL;
-    if (room) {
-        memcpy(room, bytes, count);
-        text->length += count;
-    }
-}
-
-void api_write(api_text *text, const char *string) {
-    api_write_bytes(text, string, strlen(string));
 }
 
 void api_write_format(api_text *text, const char *format, ...) {
@@ -93,10 +81,14 @@ void api_write_format(api_text *text, const char *format, ...) {
     }
 }
 
+static inline bool is_plain_ascii(unsigned char byte) {
+    return byte >= ' ' && byte < 0x80 && byte != '"' && byte != '\\';
+}
+
 /* The bytes of the character at `at` if it can stand in a JSON string as it is, else 0. */
 static size_t plain_length(const char *at, const char *end) {
     unsigned char byte = (unsigned char)*at;
-    return byte >= 0x80 ? api_utf8_length(at, end) : byte >= ' ' && byte != '"' && byte != '\\';
+    return byte >= 0x80 ? api_utf8_length(at, end) : is_plain_ascii(byte);
 }
 
 static void write_escape(api_text *text, unsigned char byte) {
@@ -135,8 +127,8 @@ void api_write_number(api_text *text, double value) {
     } else if (value == 0) { /* Many readers take "-0" for the integer 0. */
         api_write(text, signbit(value) ? "-0.0" : "0");
     } else {
-        char digits[NADIR_NUMBER_SIZE];
-        api_write_bytes(text, digits, (size_t)(nadir_number_print(digits, value) - digits));
+        char *room = api_text_room(text, NADIR_NUMBER_SIZE);
+        text->length += room ? (size_t)(nadir_number_print(room, value) - room) : 0;
     }
 }
 
@@ -184,8 +176,30 @@ void api_write_comma(api_text *text) {
     }
 }
 
+/* Nearly every key is short and plain, and is copied while that is checked. */
+static bool write_plain_key(api_text *text, const char *key) {
+    enum { LONGEST = 32 };
+    if (text->failed || text->capacity - text->length < LONGEST + sizeof "\"\":") {
+        return false;
+    }
+    char *room = text->bytes + text->length;
+    size_t length = 0;
+    for (; length < LONGEST && is_plain_ascii((unsigned char)key[length]); length++) {
+        room[1 + length] = key[length];
+    }
+    if (key[length] != '\0') {
+        return false;
+    }
+    room[0] = room[length + 1] = '"';
+    room[length + 2] = ':';
+    text->length += length + 3;
+    return true;
+}
+
 void api_write_key(api_text *text, const char *key) {
     api_write_comma(text);
-    api_write_string(text, key);
-    api_write(text, ":");
+    if (!write_plain_key(text, key)) {
+        api_write_string(text, key);
+        api_write(text, ":");
+    }
 }

@@ -3,6 +3,8 @@
 #ifndef NADIR_API_TEXT_H
 #define NADIR_API_TEXT_H
 
+#include <string.h>
+
 #include "nadir.h"
 
 /* Begins as {0}, with `limit` or `budget` if wanted. */
@@ -20,14 +22,30 @@ void api_text_free(api_text *text);
 /* Cuts it back to an earlier length and forgets a failure. The memory is kept. */
 void api_text_truncate(api_text *text, size_t length);
 
-/* Room for `count` bytes at the end, or NULL. The caller adds what it wrote there to `length`. */
-char *api_text_room(api_text *text, size_t count);
+/* Room for `count` bytes at the end, or NULL. The caller adds what it wrote there to `length`.
+ * The usual case is inline: an event is some fifty small writes. */
+char *api_text_grow(api_text *text, size_t count);
+static inline char *api_text_room(api_text *text, size_t count) {
+    return !text->failed && count < text->capacity - text->length ? text->bytes + text->length
+                                                                  : api_text_grow(text, count);
+}
 
 /* The content with a NUL after it, which `length` does not count; NULL after a failure. */
 const char *api_text_terminate(api_text *text);
 
-void api_write_bytes(api_text *text, const char *bytes, size_t count);
-void api_write(api_text *text, const char *string); /* As it is. */
+static inline void api_write_bytes(api_text *text, const char *bytes, size_t count) {
+    char *room = count > 0 ? api_text_room(text, count) : NULL;
+    if (room) {
+        memcpy(room, bytes, count);
+        text->length += count;
+    }
+}
+
+/* As it is. */
+static inline void api_write(api_text *text, const char *string) {
+    api_write_bytes(text, string, strlen(string));
+}
+
 void api_write_format(api_text *text, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
 /* JSON values. */

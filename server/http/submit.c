@@ -36,7 +36,7 @@ static bool check_item(exchange *call, size_t index, api_error *error) {
     allowance share;
     allowance_init(&share, &call->daemon->memory);
     allowance_begin(&share, call->share.budget.deadline - nadir_now(), &call->stop, call->share.trial);
-    if (!api_check(self->request, index, &share.budget, error)) {
+    if (!api_check(self->request, index, &share.budget, NULL, error)) {
         allowance_explain(&share, error);
         return false;
     }

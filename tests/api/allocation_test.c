@@ -60,7 +60,11 @@ static bool answer(const char *body, api_text *text, api_error *error) {
         answered = api_evaluate(body, strlen(body), &solving, text, error);
     } else {
         api_request *request = api_request_parse(body, strlen(body), 0, &reading, error);
-        answered = request && api_run(request, 0, &solving, &(api_sink){0}, text, &(api_outcome){0}, error);
+        nadir_model *kept = NULL;
+        answered = request &&
+                   (api_request_kind_of(request) != API_SWEEP || api_check(request, 1, &solving, &kept, error)) &&
+                   api_run(request, 0, &solving, &(api_sink){.model = &kept}, text, &(api_outcome){0}, error);
+        nadir_model_destroy(kept);
         api_request_destroy(request);
     }
     still_charged = reading.memory_used + solving.memory_used;

@@ -119,6 +119,19 @@ TEST(bytes_that_are_not_utf8_are_replaced) {
     api_text_free(&text);
 }
 
+TEST(keys_of_any_length_are_escaped) {
+    for (size_t length = 1; length < 70; length++) {
+        char key[70] = {0};
+        memset(key, 'k', length);
+        key[length - 1] = length % 3 ? 'k' : '"';
+        api_text text = {0};
+        api_write(&text, "{");
+        api_write_key(&text, key);
+        api_write(&text, "1}");
+        ck_assert_str_eq(answer_from(&text)->child->string, key);
+    }
+}
+
 TEST(text_stops_at_its_limit) {
     api_text text = {.limit = 8};
     api_write(&text, "12345678");

@@ -117,10 +117,34 @@ TEST(items_of_an_array_keep_their_text_and_their_errors) {
               strncmp(first.source + first.source_length, " ,7", 3) == 0);
     ck_assert_uint_eq(api_request_item(request, 1).source_length, 1);
     nadir_budget budget = {0};
-    ck_assert(api_check(request, 0, &budget, &error));
-    ck_assert(!api_check(request, 1, &budget, &error) && strcmp(error.pointer, "/1") == 0);
-    ck_assert(!api_check(request, 2, &budget, &error) && strcmp(error.pointer, "/2/minimize") == 0);
+    ck_assert(api_check(request, 0, &budget, NULL, &error));
+    ck_assert(!api_check(request, 1, &budget, NULL, &error) && strcmp(error.pointer, "/1") == 0);
+    ck_assert(!api_check(request, 2, &budget, NULL, &error) && strcmp(error.pointer, "/2/minimize") == 0);
     ck_assert(budget.memory_used == 0 && budget.deadline == 0);
+    api_request_destroy(request);
+}
+
+TEST(a_kept_model_still_checks_and_solves_each_item_of_a_sweep) {
+    api_error error;
+    api_request *request = parse("{`minimize`: `(x - 1)^2 + a*d[k]`, `data`: {`d`: [1, 10]},"
+                                 " `sweep`: {`a`: [1, 2, 3, 4, 0], `k`: [0, 0, 2, 1, 1]}}",
+                                 0, &error);
+    const double objectives[] = {1, 2, NAN, 40, 0};
+    nadir_budget budget = {0};
+    nadir_model *model = NULL;
+    api_text text = {0};
+    for (size_t i = 0; i < LENGTH(objectives); i++) {
+        api_outcome outcome;
+        ck_assert(api_check(request, i, &budget, &model, &error) == !isnan(objectives[i]));
+        if (api_run(request, i, &budget, &(api_sink){.model = &model}, &text, &outcome, &error)) {
+            assert_close(outcome.objective, objectives[i], 1e-12);
+        } else {
+            ck_assert(isnan(objectives[i]) && strcmp(error.code, "index_error") == 0);
+        }
+    }
+    nadir_model_destroy(model);
+    ck_assert_uint_eq(budget.memory_used, 0);
+    api_text_free(&text);
     api_request_destroy(request);
 }
 

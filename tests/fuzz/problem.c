@@ -7,8 +7,7 @@
 #include "api/run.h"
 #include "tests/fuzz/limits.h"
 
-static void check_answer(bool answered, api_text *text, const api_error *error, const nadir_budget *budget) {
-    assert(budget->memory_used == 0);
+static void check_answer(bool answered, api_text *text, const api_error *error) {
     if (!answered) {
         assert(text->length == 0 && error->status >= 400 && error->status < 500 && error->detail[0]);
         api_write_error(text, error);
@@ -21,25 +20,35 @@ static void check_answer(bool answered, api_text *text, const api_error *error, 
     api_text_free(text);
 }
 
+static void solve_some(const api_request *request) {
+    nadir_budget budget = fuzz_budget();
+    nadir_model *kept = NULL;
+    for (size_t i = 0; i < api_request_count(request) && i < 3; i++) {
+        api_text text = {0};
+        api_error error;
+        budget.deadline = fuzz_budget().deadline;
+        check_answer(api_run(request, i, &budget, &(api_sink){.model = &kept}, &text, &(api_outcome){0}, &error), &text,
+                     &error);
+    }
+    nadir_model_destroy(kept);
+    assert(budget.memory_used == 0);
+}
+
 int LLVMFuzzerTestOneInput(const char *body, size_t length) {
     api_text text = {0};
     api_error error;
-    nadir_budget reading = fuzz_budget();
-    api_request *request = api_request_parse(body, length, 100, &reading, &error);
-    for (size_t i = 0; request && i < api_request_count(request) && i < 3; i++) {
-        nadir_budget solving = fuzz_budget();
-        bool solved = api_run(request, i, &solving, &(api_sink){0}, &text, &(api_outcome){0}, &error);
-        check_answer(solved, &text, &error, &solving);
-    }
+    nadir_budget budget = fuzz_budget();
+    api_request *request = api_request_parse(body, length, 100, &budget, &error);
     if (request) {
+        solve_some(request);
         api_request_destroy(request);
-        assert(reading.memory_used == 0);
     } else {
-        check_answer(false, &text, &error, &reading);
+        check_answer(false, &text, &error);
     }
     if (memmem(body, length, "problem", strlen("problem"))) {
-        reading = fuzz_budget();
-        check_answer(api_evaluate(body, length, &reading, &text, &error), &text, &error, &reading);
+        budget.deadline = fuzz_budget().deadline;
+        check_answer(api_evaluate(body, length, &budget, &text, &error), &text, &error);
     }
+    assert(budget.memory_used == 0);
     return 0;
 }
