@@ -90,6 +90,13 @@ void nadir_arena_clear(nadir_arena *arena) {
     *arena = empty;
 }
 
+bool nadir_arena_poll(nadir_arena *arena) {
+    if (!arena->failed && nadir_budget_is_spent(arena->budget)) {
+        arena->failed = arena->interrupted = true;
+    }
+    return arena->failed;
+}
+
 bool nadir_arena_move(nadir_arena *arena, nadir_budget *budget) {
     size_t bytes = 0;
     for (const nadir_chunk *chunk = arena->chunks; chunk; chunk = chunk->older) {
@@ -109,12 +116,18 @@ bool nadir_arena_finish_scratch(nadir_arena *scratch, nadir_arena *owner) {
     nadir_arena_clear(scratch);
     if (before.failed && !owner->failed) {
         owner->failed = true;
+        owner->interrupted = before.interrupted;
         owner->refused = before.refused + (used - scratch->budget->memory_used);
     }
     return !owner->failed;
 }
 
 bool nadir_arena_report(const nadir_arena *arena, nadir_error *error) {
+    if (arena->interrupted) {
+        return nadir_fail(error, NADIR_ERROR_INTERRUPTED, NADIR_IN_PROBLEM, NULL, "%s while the problem was set up.",
+                          nadir_budget_is_cancelled(arena->budget) ? "The solve was cancelled"
+                                                                   : "The time limit passed");
+    }
     double needed = (double)arena->budget->memory_used + (double)arena->refused;
     double limit = (double)arena->budget->max_memory;
     if (limit > 0 && needed + SHARED_CHUNK > limit) {

@@ -16,7 +16,8 @@ typedef struct {
     nadir_chunk *chunks;
     char *next, *end;
     bool failed;
-    size_t refused; /* The bytes that were asked for then. */
+    bool interrupted; /* It failed for want of time, not of memory. */
+    size_t refused;   /* The bytes that were asked for then. */
 } nadir_arena;
 
 /* Uninitialised. A request for no elements gives a valid pointer. */
@@ -41,6 +42,13 @@ void nadir_arena_clear(nadir_arena *arena);
 
 /* Scratch space: nadir_arena_rewind frees all that was taken since the copy `mark` was made. A failure stays. */
 void nadir_arena_rewind(nadir_arena *arena, const nadir_arena *mark);
+
+/* For a long loop that fills an arena's arrays, with its counter: whether to stop. Once in 65,536 steps it
+ * asks the budget, and if that is spent the arena fails, so that set-up has one way out for time and for memory. */
+bool nadir_arena_poll(nadir_arena *arena);
+static inline bool nadir_arena_stops(nadir_arena *arena, size_t step) {
+    return (step & 0xFFFF) == 0xFFFF && nadir_arena_poll(arena);
+}
 
 /* Charges it to another budget. If that refuses, it stays with the old one. */
 NADIR_MUST_CHECK bool nadir_arena_move(nadir_arena *arena, nadir_budget *budget);

@@ -2,14 +2,53 @@
 
 #include <string.h>
 
-/* starts[key] becomes the number of smaller keys. */
-static void count_keys(const nadir_index *keys, size_t count, size_t range, nadir_index *starts) {
-    memset(starts, 0, (range + 1) * sizeof *starts);
-    for (size_t k = 0; k < count; k++) {
-        starts[keys[k] + 1]++;
+typedef struct {
+    size_t count;
+    const nadir_index *rows, *columns;
+    nadir_index *by_column; /* The pairs' numbers, in that order. */
+    nadir_index *latest;    /* For each row, the column last met in it. */
+    nadir_arena *scratch;
+} pair_list;
+
+static void sort_by_column(const pair_list *pairs, size_t columns) {
+    nadir_index *next = NADIR_ZEROED(pairs->scratch, nadir_index, columns + 1);
+    if (!next) {
+        return;
     }
-    for (size_t key = 0; key < range; key++) {
-        starts[key + 1] += starts[key];
+    for (size_t k = 0; k < pairs->count && !nadir_arena_stops(pairs->scratch, k); k++) {
+        next[pairs->columns[k] + 1]++;
+    }
+    for (size_t column = 0; column < columns; column++) {
+        next[column + 1] += next[column];
+    }
+    for (size_t k = 0; k < pairs->count && !pairs->scratch->failed && !nadir_arena_stops(pairs->scratch, k); k++) {
+        pairs->by_column[next[pairs->columns[k]]++] = (nadir_index)k;
+    }
+}
+
+/* Leaves the start of each row one place late, where fill_rows moves it on to the row's end. */
+static void count_rows(const pair_list *pairs, nadir_sparse *matrix) {
+    memset(pairs->latest, -1, matrix->rows * sizeof *pairs->latest);
+    for (size_t position = 0; position < pairs->count && !nadir_arena_stops(pairs->scratch, position); position++) {
+        nadir_index k = pairs->by_column[position];
+        matrix->starts[pairs->rows[k] + 2] += pairs->latest[pairs->rows[k]] != pairs->columns[k];
+        pairs->latest[pairs->rows[k]] = pairs->columns[k];
+    }
+    for (size_t row = 0; row < matrix->rows; row++) {
+        matrix->starts[row + 2] += matrix->starts[row + 1];
+    }
+}
+
+static void fill_rows(const pair_list *pairs, nadir_sparse *matrix, nadir_index *places) {
+    memset(pairs->latest, -1, matrix->rows * sizeof *pairs->latest);
+    for (size_t position = 0; position < pairs->count && !nadir_arena_stops(pairs->scratch, position); position++) {
+        nadir_index k = pairs->by_column[position];
+        nadir_index row = pairs->rows[k];
+        nadir_index column = pairs->columns[k];
+        matrix->starts[row + 1] += pairs->latest[row] != column;
+        pairs->latest[row] = column;
+        places[k] = matrix->starts[row + 1] - 1;
+        matrix->indices[places[k]] = column;
     }
 }
 
@@ -17,38 +56,18 @@ static void count_keys(const nadir_index *keys, size_t count, size_t range, nadi
 bool nadir_sparse_from_pairs(nadir_sparse *matrix, size_t count, const nadir_index *rows, const nadir_index *columns,
                              nadir_index *places, nadir_arena *arena) {
     nadir_arena scratch = {.budget = arena->budget};
-    nadir_index *by_column = NADIR_TAKE(&scratch, nadir_index, count <= INT32_MAX ? count : SIZE_MAX);
-    nadir_index *next = NADIR_TAKE(&scratch, nadir_index, matrix->columns + 1);
-    nadir_index *latest = NADIR_TAKE(&scratch, nadir_index, matrix->rows);
-    nadir_index *starts = NADIR_ZEROED(arena, nadir_index, matrix->rows + 2);
+    pair_list pairs = {count, rows, columns, .scratch = &scratch};
+    pairs.by_column = NADIR_TAKE(&scratch, nadir_index, count <= INT32_MAX ? count : SIZE_MAX);
+    pairs.latest = NADIR_TAKE(&scratch, nadir_index, matrix->rows);
+    matrix->starts = NADIR_ZEROED(arena, nadir_index, matrix->rows + 2);
+    sort_by_column(&pairs, matrix->columns);
     if (!scratch.failed && !arena->failed) {
-        count_keys(columns, count, matrix->columns, next);
-        for (size_t k = 0; k < count; k++) {
-            by_column[next[columns[k]]++] = (nadir_index)k;
-        }
-        memset(latest, -1, matrix->rows * sizeof *latest);
-        for (size_t position = 0; position < count; position++) {
-            nadir_index k = by_column[position];
-            starts[rows[k] + 2] += latest[rows[k]] != columns[k];
-            latest[rows[k]] = columns[k];
-        }
-        for (size_t row = 0; row < matrix->rows; row++) {
-            starts[row + 2] += starts[row + 1];
-        }
-        matrix->starts = starts;
-        matrix->indices = NADIR_TAKE(arena, nadir_index, (size_t)starts[matrix->rows + 1]);
-        matrix->values = NADIR_ZEROED(arena, double, (size_t)starts[matrix->rows + 1]);
+        count_rows(&pairs, matrix);
+        matrix->indices = NADIR_TAKE(arena, nadir_index, (size_t)matrix->starts[matrix->rows + 1]);
+        matrix->values = NADIR_ZEROED(arena, double, (size_t)matrix->starts[matrix->rows + 1]);
     }
     if (!scratch.failed && !arena->failed) {
-        memset(latest, -1, matrix->rows * sizeof *latest);
-        for (size_t position = 0; position < count; position++) { /* Moves starts[row + 1] to the row's end. */
-            nadir_index k = by_column[position];
-            nadir_index row = rows[k];
-            starts[row + 1] += latest[row] != columns[k];
-            latest[row] = columns[k];
-            matrix->indices[starts[row + 1] - 1] = columns[k];
-            places[k] = starts[row + 1] - 1;
-        }
+        fill_rows(&pairs, matrix, places);
     }
     return nadir_arena_finish_scratch(&scratch, arena);
 }

@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#include "core/budget.h"
-
 enum { VECTOR_ALIGNMENT = 64 };
 
 void nadir_builder_leave(nadir_builder *builder) {
@@ -19,12 +17,8 @@ void nadir_builder_check(nadir_builder *builder, const nadir_arena *arena) {
 
 void nadir_builder_check_budget(nadir_builder *builder) {
     builder->unchecked_work = 0;
-    const nadir_budget *budget = builder->model->budget;
-    if (nadir_budget_is_spent(budget)) {
-        nadir_fail(builder->error, NADIR_ERROR_INTERRUPTED, NADIR_IN_PROBLEM, NULL, "%s while the problem was set up.",
-                   nadir_budget_is_cancelled(budget) ? "The solve was cancelled" : "The time limit passed");
-        nadir_builder_leave(builder);
-    }
+    nadir_arena_poll(&builder->scratch);
+    nadir_builder_check(builder, &builder->scratch);
 }
 
 void *nadir_builder_take_more(nadir_builder *builder, nadir_arena *arena, size_t count, size_t size) {
@@ -63,7 +57,6 @@ const nadir_access *nadir_builder_access(nadir_builder *builder, double *array, 
 
 void nadir_builder_pattern(nadir_builder *builder, nadir_arena *arena, nadir_sparse *matrix, size_t count,
                            nadir_index *rows, const nadir_index *columns) {
-    nadir_builder_work(builder, count);
     if (!nadir_sparse_from_pairs(matrix, count, rows, columns, rows, arena)) {
         nadir_builder_check(builder, arena);
     }
@@ -121,7 +114,7 @@ bool nadir_build(nadir_model *model, void (*build)(nadir_builder *), nadir_error
     nadir_arena_clear(&builder.staging);
     if (!built) {
         nadir_arena_rewind(&model->arena, &before);
-        model->arena.failed = false;
+        model->arena.failed = model->arena.interrupted = false;
     }
     return built;
 }

@@ -70,6 +70,13 @@ static inline nadir_arena nadir_builder_mark(nadir_builder *builder) {
     return builder->scratch;
 }
 
+/* Checks the budget now and then in a loop over passes or terms, from its counter. */
+static inline void nadir_builder_pass(nadir_builder *builder, size_t pass) {
+    if ((pass & 0xFFFF) == 0xFFFF) {
+        nadir_builder_check_budget(builder);
+    }
+}
+
 /* Zeros that a kernel may load from. */
 double *nadir_builder_array(nadir_builder *builder, size_t count);
 

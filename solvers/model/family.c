@@ -101,6 +101,7 @@ static nadir_slots keep_slots(nadir_builder *builder, entries from, size_t terms
     nadir_arena mark = nadir_builder_mark(builder);
     nadir_index *table = NADIR_NEW(builder, &builder->scratch, nadir_index, terms);
     for (size_t term = 0; term < terms; term++) {
+        nadir_builder_pass(builder, term);
         table[term] = (nadir_index)entry_at(from, term);
     }
     nadir_slots slots = nadir_builder_slots(builder, table, terms);
@@ -116,6 +117,7 @@ static nadir_access keep_numbers(nadir_builder *builder, entries from, size_t te
     size_t count = alike == terms ? 1 : terms + NADIR_PADDING;
     double *array = NADIR_NEW(builder, builder->kept, double, count);
     for (size_t term = 0; term < count; term++) {
+        nadir_builder_pass(builder, term);
         array[term] = entry_at(from, term < terms ? term : 0);
     }
     return (nadir_access){array, {.stride = count > 1}};
@@ -141,6 +143,7 @@ static void add_to_quadratic(nadir_compiler *compiler, const nadir_group *kind, 
     size_t size = compiler->model->layout.size;
     compiler->model->quadratic.varying |= kind->varying;
     for (size_t term = 0; term < terms; term++) {
+        nadir_builder_pass(compiler->builder, term);
         size_t i = (size_t)(int64_t)entry_at(columns[FIXED_COLUMNS], term);
         size_t j = (size_t)(int64_t)entry_at(columns[FIXED_COLUMNS + 1], term);
         double coefficient = compiler->model->facts.sign * entry_at(columns[COEFFICIENT], term);

@@ -45,6 +45,7 @@ nadir_column nadir_column_apply(nadir_compiler *compiler, nadir_operation operat
     }
     double *values = nadir_column_create(compiler, passes);
     for (size_t pass = 0; pass < passes; pass++) {
+        nadir_builder_pass(compiler->builder, pass);
         values[pass] = apply(compiler, operation, nadir_column_at(a, pass), nadir_column_at(b, pass), where);
     }
     return (nadir_column){.values = values};
@@ -140,6 +141,7 @@ nadir_column nadir_fold_offsets(nadir_compiler *compiler, const nadir_tree *entr
     }
     double *values = nadir_column_create(compiler, frame->passes);
     for (size_t pass = 0; pass < frame->passes; pass++) {
+        nadir_builder_pass(compiler->builder, pass);
         values[pass] = nadir_column_at(offsets, pass) * (double)shape.columns + nadir_column_at(columns, pass);
     }
     return (nadir_column){.values = values};

@@ -80,6 +80,7 @@ void nadir_plan_hessian_forms(nadir_builder *builder) {
  * the pattern and each one's place in it; after that they are added at those places. */
 typedef struct {
     size_t count;
+    nadir_builder *builder; /* The first time. */
     nadir_index *rows, *columns;
     const nadir_index *places;
     double *values;
@@ -131,7 +132,9 @@ static void put_products(nadir_model *model, product_sink *sink) {
             put_outer_product(sink, total_slopes(model, slot), total_slopes(model, other), slot == other,
                               direct->values[at]);
         }
-        if (sink->values && nadir_sweep_is_interrupted(model, sink->count - before)) {
+        if (sink->builder) {
+            nadir_builder_work(sink->builder, sink->count - before);
+        } else if (nadir_sweep_is_interrupted(model, sink->count - before)) {
             nadir_fill_with_nan(sink->values, nadir_sparse_count(&model->hessian.sparse));
             return;
         }
@@ -156,7 +159,8 @@ void nadir_build_sparse_hessian(nadir_builder *builder) {
         return;
     }
     size_t room = (size_t)fmin(hessian->cost.sparse_entries, 0x1p60) + model->facts.size;
-    product_sink sink = {.rows = NADIR_NEW(builder, builder->kept, nadir_index, room),
+    product_sink sink = {.builder = builder,
+                         .rows = NADIR_NEW(builder, builder->kept, nadir_index, room),
                          .columns = NADIR_NEW(builder, &builder->scratch, nadir_index, room)};
     hessian->sums = nadir_total_jacobian_create(builder, model->inner_sums.items, model->inner_sums.count);
     hessian->sum_rows = NADIR_NEW(builder, builder->kept, nadir_index, model->slots - model->facts.size);

@@ -65,6 +65,7 @@ static const nadir_frame *enter_for(nadir_compiler *compiler, const nadir_frame 
         double value = nadir_column_at(bounds.start, pass);
         double step = nadir_column_at(bounds.step, pass);
         for (size_t left = (size_t)range_length(&bounds, pass); left > 0; left--) {
+            nadir_builder_work(compiler->builder, 1);
             *outer_pass++ = (nadir_index)pass;
             *values++ = value;
             value += step;
@@ -107,6 +108,7 @@ nadir_column nadir_spread(nadir_compiler *compiler, nadir_column column, const n
     }
     double *values = nadir_column_create(compiler, inner->passes);
     for (size_t pass = 0; pass < inner->passes; pass++) {
+        nadir_builder_pass(compiler->builder, pass);
         values[pass] = nadir_column_at(column, (size_t)inner->outer_pass[pass]);
     }
     return (nadir_column){.values = values};
@@ -123,6 +125,7 @@ nadir_column nadir_pick(nadir_compiler *compiler, nadir_column column, nadir_col
     }
     double *values = nadir_column_create(compiler, count);
     for (size_t k = 0; k < count; k++) {
+        nadir_builder_pass(compiler->builder, k);
         values[k] = nadir_column_at(column, (size_t)(int64_t)nadir_column_at(passes, k));
     }
     return (nadir_column){.values = values};

@@ -77,6 +77,7 @@ nadir_triplets nadir_triplets_of(nadir_compiler *compiler, const nadir_matrix *m
                                k, field, matrix->row_indices[k], matrix->column_indices[k], matrix->rows,
                                matrix->columns);
         }
+        nadir_builder_pass(builder, k);
         if (matrix->values[k] != 0) {
             triplets.rows[triplets.count] =
                 matrix->sparse ? matrix->row_indices[k] : (nadir_index)(k / matrix->columns);

@@ -4,7 +4,8 @@
 
 /* Python's: the result has the sign of b. */
 static double modulo(double a, double b) {
-    double rest = fmod(a, b);
+    bool whole = nadir_is_whole(a) && nadir_is_whole(b) && b != 0; /* fmod is ten times as slow. */
+    double rest = whole ? (double)((long long)a % (long long)b) : fmod(a, b);
     return rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest;
 }
 

@@ -29,6 +29,7 @@ void nadir_entries_lay_out(nadir_builder *builder, const nadir_entries_list *lis
     for (size_t k = 0; k < list->count; k++) {
         const nadir_entries entries = *list->items[k];
         for (size_t term = 0; term < entries.terms; term++, pair++) {
+            nadir_builder_pass(builder, pair);
             nadir_index row = nadir_slot(entries.rows, term) - first_row;
             nadir_index column = nadir_slot(entries.columns, term);
             bool mirrored = symmetric && column > row;

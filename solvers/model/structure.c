@@ -77,6 +77,7 @@ static void add_family(analysis *state, nadir_family *family) {
         return;
     }
     for (size_t term = 0; term < family->terms; term++) {
+        nadir_builder_pass(state->builder, term);
         double weight = nadir_access_read(&family->coefficients, term);
         nadir_traits *sum = &state->sums[(size_t)nadir_slot(family->targets, term) - size];
         if (body.degree == 1 && family->level == 0) { /* Nothing reads the range of a row. */
