@@ -29,9 +29,13 @@ static const char *nearest_function(const nadir_token *name) {
     return nadir_suggest(name->start, (size_t)(name->end - name->start), names, count);
 }
 
-void nadir_check_function(nadir_compiler *compiler, const nadir_token *name) {
+bool nadir_is_function(const nadir_token *name) {
     nadir_operation operation;
-    if (spells(name, "sum") || spells(name, "dot") || spells(name, "len") || find_operation(name, &operation)) {
+    return spells(name, "sum") || spells(name, "dot") || spells(name, "len") || find_operation(name, &operation);
+}
+
+void nadir_check_function(nadir_compiler *compiler, const nadir_token *name) {
+    if (nadir_is_function(name)) {
         return;
     }
     const nadir_symbol *symbol = nadir_intern(compiler, name->start, (size_t)(name->end - name->start));
@@ -104,26 +108,6 @@ static nadir_tree *sum_entries(nadir_compiler *compiler, const char *where, nadi
     return nadir_tree_create(compiler, NADIR_LOOP_TREE, where, body);
 }
 
-static bool is_call(const nadir_tree *tree, nadir_operation operation) {
-    return tree->kind == NADIR_CALL_TREE && tree->operation == operation;
-}
-
-static bool is_one(const nadir_tree *tree) {
-    return tree->kind == NADIR_NUMBER_TREE && tree->number == 1;
-}
-
-/* The z of log(1 + exp(z)) or log1p(exp(z)), which as softplus(z) does not overflow; else NULL. */
-static nadir_tree *softplus_argument(nadir_operation operation, nadir_tree *argument) {
-    if (operation == NADIR_LOG && argument->kind == NADIR_SUM_TREE && count_siblings(argument->child) == 2) {
-        nadir_tree *first = argument->child;
-        nadir_tree *second = first->next;
-        if (first->joint == NADIR_ADD && second->joint == NADIR_ADD && (is_one(first) || is_one(second))) {
-            return softplus_argument(NADIR_LOG1P, is_one(first) ? second : first);
-        }
-    }
-    return operation == NADIR_LOG1P && is_call(argument, NADIR_EXP) ? argument->child : NULL;
-}
-
 nadir_tree *nadir_tree_call(nadir_compiler *compiler, const nadir_token *name, nadir_tree *arguments) {
     int length = (int)(name->end - name->start);
     if (!arguments->where) {
@@ -145,8 +129,5 @@ nadir_tree *nadir_tree_call(nadir_compiler *compiler, const nadir_token *name, n
         return spells(name, "len") ? number(compiler, name->start, length_of(compiler, arguments, true))
                                    : sum_entries(compiler, name->start, arguments);
     }
-    nadir_tree *exponent = softplus_argument(operation, arguments);
-    nadir_tree *call = nadir_tree_create(compiler, NADIR_CALL_TREE, name->start, exponent ? exponent : arguments);
-    call->operation = exponent ? NADIR_SOFTPLUS : operation;
-    return call;
+    return nadir_steady_call(compiler, nadir_tree_apply(compiler, operation, name->start, arguments));
 }

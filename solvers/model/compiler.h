@@ -1,6 +1,7 @@
 /* From a problem to families of terms.
  *
  *     scanner.c, parser.c    text to syntax trees
+ *     call.c, idiom.c        functions, and steadier forms of common ones
  *     declare.c              variables, data and their names
  *     loop.c, fold.c         the passes of loops, and all that is known without the variables
  *     lower.c                trees to terms

@@ -175,18 +175,14 @@ static nadir_index write_product(const writer *to, const nadir_tree *tree, int d
     return step(to, NADIR_MULTIPLY, nadir_term_parameter(to->compiler, &to->term, constant), varying);
 }
 
-static bool is_call(const nadir_tree *tree, nadir_operation operation) {
-    return tree->kind == NADIR_CALL_TREE && tree->operation == operation;
-}
-
 static bool is_zero(const nadir_tree *tree) {
     return tree->kind == NADIR_NUMBER_TREE && tree->number == 0;
 }
 
 /* |u| or max(0, u): never negative, with its only kink at zero, where a power above 1 smooths it away. */
 static bool is_hinge(const nadir_tree *tree) {
-    return is_call(tree, NADIR_ABS) ||
-           (is_call(tree, NADIR_MAX) && (is_zero(tree->child) || is_zero(tree->child->next)));
+    return nadir_is_call(tree, NADIR_ABS) ||
+           (nadir_is_call(tree, NADIR_MAX) && (is_zero(tree->child) || is_zero(tree->child->next)));
 }
 
 static bool is_never_negative(const nadir_tree *tree) {
@@ -209,7 +205,7 @@ static nadir_index write_power(const writer *to, const nadir_tree *base, const n
     }
     nadir_column power = nadir_fold(to->compiler, exponent, to->frame);
     bool uniform = nadir_is_uniform(power);
-    if (is_call(base, NADIR_ABS) && uniform && fmod(power.first, 2) == 0) {
+    if (nadir_is_call(base, NADIR_ABS) && uniform && fmod(power.first, 2) == 0) {
         base = base->child; /* |u|^2 has the curvature of u^2, at 0 too. */
     }
     bool rising = uniform && (power.first == 1 || (power.first > 1 && !is_hinge(base) && is_never_negative(base)));
@@ -245,7 +241,7 @@ static bool is_rising(nadir_operation operation) {
     const uint64_t rising = 1ULL << NADIR_MAX | 1ULL << NADIR_MIN | 1ULL << NADIR_SQRT | 1ULL << NADIR_EXP |
                             1ULL << NADIR_LOG | 1ULL << NADIR_LOG10 | 1ULL << NADIR_LOG1P | 1ULL << NADIR_EXPM1 |
                             1ULL << NADIR_SOFTPLUS | 1ULL << NADIR_ATAN | 1ULL << NADIR_SINH | 1ULL << NADIR_TANH |
-                            1ULL << NADIR_ERF;
+                            1ULL << NADIR_ERF | 1ULL << NADIR_LOGISTIC;
     return rising >> operation & 1;
 }
 

@@ -31,6 +31,11 @@ static _Noreturn void refuse_leftover(nadir_parser *parser, const char *expected
         const char *before = parser->previous_start;
         size_t length = strcspn(before, " \t\r\n");
         length = length < (size_t)(token->start - before) ? length : (size_t)(token->start - before);
+        if (nadir_is_function(&(nadir_token){.start = before, .end = before + length})) {
+            nadir_refuse(parser->compiler, token->start, NADIR_ERROR_SYNTAX,
+                         "A function needs brackets: write %.*s(%.*s)", (int)length, before, token_length(token),
+                         token->start);
+        }
         nadir_refuse(parser->compiler, token->start, NADIR_ERROR_SYNTAX,
                      "An operator is missing before '%.*s': for a product, write %.*s*%.*s", token_length(token),
                      token->start, nadir_quoted_length(before, length), before, token_length(token), token->start);
@@ -146,8 +151,16 @@ static nadir_tree *parse_call(nadir_parser *parser, const nadir_token *name) {
     nadir_check_function(parser->compiler, name);
     const char *opening = parser->token.start;
     nadir_scan(parser);
+    const char *list = parser->token.start;
+    bool listed = accept(parser, NADIR_OPEN_INDEX_TOKEN); /* sum([... for ...]) */
     nadir_tree *arguments = nested(parser, parse_expression);
     arguments->next = parse_clauses(parser);
+    if (listed) {
+        if (!arguments->next) {
+            refuse_token(parser, "'for' (square brackets are for indices: group with ( and ))");
+        }
+        close_bracket(parser, list);
+    }
     if (arguments->next) {
         arguments = nadir_tree_create(parser->compiler, NADIR_LOOP_TREE, NULL, arguments);
     } else {
@@ -203,9 +216,7 @@ static nadir_tree *parse_power(nadir_parser *parser) {
         return base;
     }
     base->next = nested(parser, parse_signed);
-    nadir_tree *power = nadir_tree_create(parser->compiler, NADIR_CALL_TREE, where, base);
-    power->operation = NADIR_POWER;
-    return power;
+    return nadir_tree_apply(parser->compiler, NADIR_POWER, where, base);
 }
 
 static nadir_tree *parse_signed(nadir_parser *parser) {
@@ -245,7 +256,8 @@ static inline nadir_tree *parse_chain(nadir_parser *parser, nadir_token_kind joi
 }
 
 static nadir_tree *parse_product(nadir_parser *parser) {
-    return parse_chain(parser, NADIR_FACTOR_TOKEN, NADIR_PRODUCT_TREE, parse_signed);
+    nadir_tree *tree = parse_chain(parser, NADIR_FACTOR_TOKEN, NADIR_PRODUCT_TREE, parse_signed);
+    return tree->kind == NADIR_PRODUCT_TREE ? nadir_steady_product(parser->compiler, tree) : tree;
 }
 
 static nadir_tree *parse_sum(nadir_parser *parser) {

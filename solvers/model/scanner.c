@@ -94,6 +94,9 @@ static void scan_number(nadir_parser *parser, nadir_token *token) {
             nadir_refuse(parser->compiler, token->start, NADIR_ERROR_SYNTAX, "This number is too large for a double.");
         }
     }
+    if (*token->end == '_' && is_digit(token->end[1])) {
+        nadir_refuse(parser->compiler, token->end, NADIR_ERROR_SYNTAX, "Write a number without _ between its digits.");
+    }
 }
 
 static const char *advice_for(uint32_t c) {

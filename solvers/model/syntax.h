@@ -79,6 +79,17 @@ static inline nadir_tree *nadir_tree_create(nadir_compiler *compiler, nadir_tree
     return tree;
 }
 
+static inline nadir_tree *nadir_tree_apply(nadir_compiler *compiler, nadir_operation operation, const char *where,
+                                           nadir_tree *operands) {
+    nadir_tree *call = nadir_tree_create(compiler, NADIR_CALL_TREE, where, operands);
+    call->operation = operation;
+    return call;
+}
+
+static inline bool nadir_is_call(const nadir_tree *tree, nadir_operation operation) {
+    return tree->kind == NADIR_CALL_TREE && tree->operation == operation;
+}
+
 /* ---- scanner.c ---- */
 
 /* Moves to the next token. */
@@ -102,7 +113,12 @@ nadir_tree *nadir_parse_constraint(nadir_parser *parser);
 /* The function `name` of the `arguments`. A lone NADIR_LOOP_TREE without `where` stands for a bare generator. */
 nadir_tree *nadir_tree_call(nadir_compiler *compiler, const nadir_token *name, nadir_tree *arguments);
 
-/* Refuses a name that is no function. */
-void nadir_check_function(nadir_compiler *compiler, const nadir_token *name);
+bool nadir_is_function(const nadir_token *name);
+void nadir_check_function(nadir_compiler *compiler, const nadir_token *name); /* Refuses one that is not. */
+
+/* ---- idiom.c: each returns the tree, or one of the same value that is safer to compute ---- */
+
+nadir_tree *nadir_steady_call(nadir_compiler *compiler, nadir_tree *call);
+nadir_tree *nadir_steady_product(nadir_compiler *compiler, nadir_tree *product);
 
 #endif

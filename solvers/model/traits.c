@@ -195,6 +195,7 @@ static nadir_traits of_function(nadir_operation operation, nadir_traits a) {
     case NADIR_EXPM1:
     case NADIR_SOFTPLUS: return rising(operation, a, 1);
     case NADIR_SINH:     return rising(operation, a, sign_of(a));
+    case NADIR_LOGISTIC:
     case NADIR_ATAN:
     case NADIR_TANH:
     case NADIR_ERF:      return rising(operation, a, -sign_of(a));

@@ -183,7 +183,12 @@ TEST(powers_have_their_slopes_at_zero) {
 }
 
 TEST(the_logistic_loss_does_not_overflow) {
-    const char *const spellings[] = {"log(1 + exp(1000*a))", "log(exp(1000*a) + 1)", "log1p(exp(1000*a))",
+    const char *const spellings[] = {"log(1 + exp(1000*a))",
+                                     "log(exp(1000*a) + 1)",
+                                     "log1p(exp(1000*a))",
+                                     "-log(1/(1 + exp(1000*a)))",
+                                     "-log(1 - 1/(1 + exp(-1000*a)))",
+                                     "1000*a/(1 + exp(-1000*a)) + 1/(1 + exp(1000*a))",
                                      "sum(softplus(1000*a*t[i]) for i in range(3))/7"};
     for (size_t k = 0; k < LENGTH(spellings); k++) {
         double gradient[9];

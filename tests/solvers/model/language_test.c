@@ -36,6 +36,9 @@ static const struct {
     {"sum((x[i] - sum(x)/n)^2 for i in range(n))", 2},
     {"sum(sum(x[i + 1] for j in range(2))^2 for i in range(3) for k in range(2) if i < 2)", 104},
     {"sum(x[i]*sum(t[j] for j in range(i + 1)) for i in range(3))", 28},
+    {"sum([x[i]^2 for i in range(3)])", 14},
+    {"6/(1 + exp(log(a))) + 1/(exp(-log(b)) + 1)", 2.75},
+    {"exp(log(1/(1 + exp(log(b)))) - log(1 - 1/(1 + exp(log(b)))))", 1.0 / 3},
     {"max(a, b) - min(a, -b) + abs(a - b)", 7},
 };
 
@@ -57,6 +60,8 @@ static const struct {
     {"a \u2212 \u2212 $", NULL, 7, "'$'"},
     {"((a - 1)^2", NULL, 1, "never closed"},
     {"a + b)", NULL, 6, "')'"},
+    {"sin a", NULL, 5, "sin(a)"},
+    {"1_000*a", NULL, 2, "without _"},
     {"a +", NULL, 4, "ends here"},
     {"", NULL, 1, "ends here"},
     {"1e999*a", NULL, 1, "too large"},

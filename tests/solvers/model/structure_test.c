@@ -67,6 +67,7 @@ static void draw(uint64_t *seed, int depth, FILE *text) {
                                         "cosh(#)",
                                         "sinh(#)",
                                         "tanh(#)",
+                                        "(1/(1 + exp(#)))",
                                         "max(#, #)",
                                         "min(#, #)",
                                         "-(#)",
