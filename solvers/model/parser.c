@@ -31,11 +31,6 @@ static _Noreturn void refuse_leftover(nadir_parser *parser, const char *expected
         const char *before = parser->previous_start;
         size_t length = strcspn(before, " \t\r\n");
         length = length < (size_t)(token->start - before) ? length : (size_t)(token->start - before);
-        if (nadir_is_function(&(nadir_token){.start = before, .end = before + length})) {
-            nadir_refuse(parser->compiler, token->start, NADIR_ERROR_SYNTAX,
-                         "A function needs brackets: write %.*s(%.*s)", (int)length, before, token_length(token),
-                         token->start);
-        }
         nadir_refuse(parser->compiler, token->start, NADIR_ERROR_SYNTAX,
                      "An operator is missing before '%.*s': for a product, write %.*s*%.*s", token_length(token),
                      token->start, nadir_quoted_length(before, length), before, token_length(token), token->start);
@@ -178,6 +173,11 @@ static nadir_tree *parse_name(nadir_parser *parser) {
     nadir_scan(parser);
     if (parser->token.kind == NADIR_OPEN_TOKEN) {
         return parse_call(parser, &name);
+    }
+    const nadir_token *next = &parser->token;
+    if ((next->kind == NADIR_NAME_TOKEN || next->kind == NADIR_NUMBER_TOKEN) && nadir_is_function(&name)) {
+        nadir_refuse(compiler, next->start, NADIR_ERROR_SYNTAX, "A function needs brackets: write %.*s(%.*s)",
+                     token_length(&name), name.start, token_length(next), next->start);
     }
     nadir_tree *tree = nadir_tree_create(compiler, NADIR_NAME_TREE, name.start, NULL);
     tree->symbol = symbol_of(parser, &name);
