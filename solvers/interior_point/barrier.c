@@ -3,7 +3,6 @@
 #include <math.h>
 
 #include "linalg/vector.h"
-#include "tune.h"
 
 static nadir_barrier_step create_step(const nadir_barrier *barrier, nadir_arena *arena) {
     return (nadir_barrier_step){.v = NADIR_TAKE(arena, double, barrier->program->total),
@@ -28,8 +27,8 @@ bool nadir_barrier_create(nadir_barrier *barrier, nadir_program *program) {
     *barrier = (nadir_barrier){.program = program,
                                .sides = sides,
                                .entries = NADIR_TAKE(arena, nadir_index, sides),
-                               .now = nadir_sample_create(program),
-                               .trial = nadir_sample_create(program),
+                               .now = nadir_sample_create(program, arena),
+                               .trial = nadir_sample_create(program, arena),
                                .weights = NADIR_TAKE(arena, double, program->total),
                                .right = NADIR_TAKE(arena, double, program->total)};
     double **vectors[] = {&barrier->signs, &barrier->bounds,       &barrier->gaps,    &barrier->trial_gaps,
@@ -90,7 +89,7 @@ bool nadir_barrier_enter(nadir_barrier *barrier, double distance, double relativ
     push_inside(barrier, program->size, program->total, distance, relative, share);
     nadir_combine(program->rows, now->rows, -1, now->v + program->size, now->primal);
     list_sides(barrier);
-    barrier->moved_primal = barrier->moved_dual = barrier->pull = 0;
+    barrier->moved_primal = barrier->moved_dual = barrier->pull = barrier->leeway = 0;
     return true;
 }
 
@@ -111,12 +110,13 @@ void nadir_barrier_measure(nadir_barrier *barrier, double objective) {
     barrier->primal_error = nadir_max_norm(program->rows, now->primal);
     barrier->complementarity = nadir_dot(barrier->sides, barrier->gaps, barrier->duals);
     barrier->primal_size = nadir_max_norm(program->total, now->v);
-    barrier->dual_size = nadir_max(nadir_max_norm(program->size, now->gradient), nadir_max_norm(program->rows, now->y));
+    barrier->dual_size =
+        nadir_max(objective * nadir_max_norm(program->size, now->gradient), nadir_max_norm(program->rows, now->y));
 }
 
+/* Halfway between their ratio here and 1, which the units intend. */
 double nadir_barrier_ratio(const nadir_barrier *barrier) {
-    return pow((barrier->dual_size + TUNE(bfloor, 1e-3)) / (barrier->primal_size + TUNE(bfloor, 1e-3)),
-               TUNE(bpow, 0.5));
+    return sqrt((barrier->dual_size + 1e-3) / (barrier->primal_size + 1e-3));
 }
 
 void nadir_barrier_weigh(nadir_barrier *barrier) {
@@ -128,6 +128,16 @@ void nadir_barrier_weigh(nadir_barrier *barrier) {
     for (size_t side = 0; side < barrier->sides; side++) {
         double inverse = barrier->inverse_gaps[side] = 1 / barrier->gaps[side];
         weights[barrier->entries[side]] += barrier->duals[side] * inverse;
+    }
+}
+
+void nadir_barrier_weigh_evenly(nadir_barrier *barrier, double unbounded) {
+    const nadir_program *program = barrier->program;
+    for (size_t k = 0; k < program->total; k++) {
+        barrier->weights[k] = nadir_program_is_fixed(program, k) ? NADIR_HELD : 1;
+        if (nadir_program_is_free(program, k)) {
+            barrier->weights[k] = k < program->size ? unbounded : 0;
+        }
     }
 }
 
@@ -171,12 +181,26 @@ static void reset_slacks(nadir_barrier *barrier) {
     for (size_t side = barrier->sides; side-- > 0 && (size_t)barrier->entries[side] >= size;) {
         size_t k = (size_t)barrier->entries[side];
         double gap = barrier->signs[side] * (trial->rows[k - size] - barrier->bounds[side]);
-        if (barrier->lone[side] != 0 && gap > nadir_max(TUNE(rshare, 1) * barrier->trial_gaps[side], least_gap)) {
+        if (barrier->lone[side] != 0 && gap > nadir_max(barrier->trial_gaps[side], least_gap)) {
             barrier->trial_gaps[side] = gap;
             trial->v[k] = trial->rows[k - size];
             trial->primal[k - size] = 0;
         }
     }
+}
+
+static void forgive(const nadir_barrier *barrier, nadir_sample *sample) {
+    const double *slacks = sample->v + barrier->program->size;
+    for (size_t i = 0; i < barrier->program->rows; i++) {
+        double residual = sample->rows[i] - slacks[i];
+        sample->primal[i] = residual - nadir_clamp(residual, -barrier->leeway, barrier->leeway);
+    }
+}
+
+void nadir_barrier_relax(nadir_barrier *barrier, double leeway) {
+    barrier->leeway = leeway;
+    forgive(barrier, &barrier->now);
+    barrier->primal_error = nadir_max_norm(barrier->program->rows, barrier->now.primal);
 }
 
 bool nadir_barrier_try(nadir_barrier *barrier, const nadir_barrier_step *step, double length) {
@@ -196,8 +220,11 @@ bool nadir_barrier_try(nadir_barrier *barrier, const nadir_barrier_step *step, d
     if (!nadir_sample_evaluate(program, &barrier->trial)) {
         return false;
     }
-    if (!program->linear_rows && TUNE(reset, 1)) {
+    if (!program->linear_rows) {
         reset_slacks(barrier);
+    }
+    if (barrier->leeway > 0) {
+        forgive(barrier, &barrier->trial);
     }
     return true;
 }

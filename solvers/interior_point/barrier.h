@@ -30,6 +30,7 @@ typedef struct {
     double moved_primal, moved_dual; /* The lengths at which `step` led here; 0 if it did not. */
     double regularisation;
     double damping, pull; /* See below; the second is the first times mu. */
+    double leeway;
     double *targets;
     double kept;             /* The share of both residuals that the next step is to leave. */
     double *weights, *right; /* Scratch for the system. */
@@ -50,6 +51,9 @@ double nadir_barrier_ratio(const nadir_barrier *barrier);
 /* Gives each entry the weight of its sides, u / t. */
 void nadir_barrier_weigh(nadir_barrier *barrier);
 
+/* Or, for a least-squares estimate, a weight of 1; or `unbounded` for a variable without bounds. */
+void nadir_barrier_weigh_evenly(nadir_barrier *barrier, double unbounded);
+
 /* After a factorisation with those weights: the step that meets `targets` and removes `residual` from the rows. */
 void nadir_barrier_solve(nadir_barrier *barrier, const double *residual, double accuracy, nadir_barrier_step *step);
 
@@ -64,6 +68,10 @@ void nadir_barrier_swap_steps(nadir_barrier *barrier);
 
 /* ---- For a line search on the barrier term, mu sum (damping t - log t) ----
  * Only an entry with a single bound is damped: the barrier alone could push it away for ever. */
+
+/* From now on, leaves up to `leeway` of each c - s out of the residual. Rows such as x y = 0, which no point inside the
+ * bounds meets, then have an interior, and their multipliers stay near mu / leeway (compare Scholtes 2001). */
+void nadir_barrier_relax(nadir_barrier *barrier, double leeway);
 
 void nadir_barrier_aim(nadir_barrier *barrier, double mu); /* Sets the next step's targets. */
 double nadir_barrier_term(const nadir_barrier *barrier, const double *gaps, double mu);

@@ -105,7 +105,11 @@ static bool hold_laggards(nadir_barrier *barrier, double small) {
 static bool purify(nadir_barrier *barrier) {
     const int iterations = 4;
     nadir_program *program = barrier->program;
-    nadir_program_load_hessian(program, &barrier->now, program->quadratic && program->convex ? 1 : 0);
+    if (!program->convex_quadratic) {
+        nadir_program_clear_hessian(program);
+    } else {
+        nadir_program_load_hessian(program, &barrier->now, 1);
+    }
     nadir_kkt_terms terms = {.weights = barrier->weights, .balance = NUDGE, .regularisation = 1e-7, .convex = true};
     if (nadir_kkt_factor(&program->kkt, &terms) != NADIR_DONE) {
         return false;
@@ -121,7 +125,7 @@ static bool purify(nadir_barrier *barrier) {
 bool nadir_proves_unbounded(nadir_barrier *barrier, const double *from, double *ray) {
     static const double lagging[] = {1e-7, 1e-3};
     nadir_program *program = barrier->program;
-    for (size_t k = 0; k < sizeof lagging / sizeof *lagging && program->linear_rows; k++) {
+    for (size_t k = 0; k < sizeof lagging / sizeof *lagging; k++) {
         if (!hold_laggards(barrier, lagging[k]) || !purify(barrier)) {
             return false;
         }

@@ -1,11 +1,15 @@
-/* Steps for any smooth problem: the filter line search of Waechter and Biegler, On the implementation of an
- * interior-point filter line-search algorithm for large-scale nonlinear programming, 2006. */
+/* The filter line search of Waechter and Biegler, On the implementation of an interior-point filter line-search
+ * algorithm for large-scale nonlinear programming, 2006. A step is acceptable if it lowers the violation or the merit.
+ */
 #ifndef NADIR_INTERIOR_POINT_FILTER_H
 #define NADIR_INTERIOR_POINT_FILTER_H
 
 #include "interior_point/barrier.h"
 
 enum { NADIR_FILTER_SIZE = 64 };
+
+/* The relative residual to which a nonlinear problem's steps are solved. */
+#define NADIR_STEP_ACCURACY 1e-10
 
 typedef struct {
     double violation; /* The sum of |c - s|. */
@@ -14,25 +18,25 @@ typedef struct {
 
 typedef struct {
     nadir_barrier *barrier;
+    double *corrected; /* One per row: the residual of a second-order correction. */
+
     double mu;
     double small_violation, large_violation;
     nadir_filter_entry entries[NADIR_FILTER_SIZE]; /* A new point must improve on each in one respect. */
     size_t count;
-    int blocked;       /* Iterations in a row in which only the filter cut the step short. */
-    int tiny_steps;    /* Iterations in a row that moved by no more than rounding. */
-    double *corrected; /* The residual of a second-order correction. */
+    int blocked;    /* Searches in a row in which only the filter cut the step short. */
+    int tiny_steps; /* Steps in a row whose gain rounding hid. */
+    double gain;    /* What the latest step promised of the merit, to first order. */
+    double share;   /* How much of the longest step that the bounds allowed the latest search took. */
 } nadir_filter;
 
-NADIR_MUST_CHECK bool nadir_filter_create(nadir_filter *filter, nadir_barrier *barrier);
+void nadir_filter_begin(nadir_filter *filter, double mu);
 
-/* Begins near the barrier's `now`: the nearer, the smaller `mu` is. */
-nadir_outcome nadir_filter_begin(nadir_filter *filter, double mu);
+/* Moves the barrier along its `step`. False if no length is acceptable. */
+bool nadir_filter_search(nadir_filter *filter);
 
-/* NADIR_BREAKDOWN if no step is acceptable. The point is then barred, and restoration is due. */
-nadir_outcome nadir_filter_iterate(nadir_filter *filter);
-
-/* Whether the filter would let the search go on from the barrier's `now`; and doing so. */
+/* Keeps the search from coming back to the barrier's point; and whether that point is open to it. */
+void nadir_filter_bar(nadir_filter *filter);
 bool nadir_filter_admits(const nadir_filter *filter);
-nadir_outcome nadir_filter_resume(nadir_filter *filter);
 
 #endif

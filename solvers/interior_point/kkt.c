@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "linalg/vector.h"
-#include "tune.h"
 
 enum { MAX_REFINEMENTS = 8 };
 
@@ -54,10 +53,15 @@ bool nadir_kkt_create(nadir_kkt *kkt, const nadir_sparse *hessian, const nadir_s
     return kkt->ldl && nadir_ldl_allocate(kkt->ldl, arena);
 }
 
+static double row_share(const nadir_kkt *kkt, size_t row) {
+    const nadir_index *starts = kkt->jacobian.starts + row;
+    double size = 10 * nadir_max_norm((size_t)(starts[1] - starts[0]), kkt->jacobian.values + starts[0]);
+    return size > 0 ? nadir_clamp(size * size, 1e-8, 1) : 1;
+}
+
 static void set_diagonal(nadir_kkt *kkt, const nadir_kkt_terms *terms) {
-    const double kept = TUNE(kept, 1e-7); /* The share of the regularisation that stays, so that a solution exists. */
-    double primal = terms->regularisation * terms->balance * TUNE(rho, 1),
-           dual = terms->regularisation / terms->balance * TUNE(delta, 1);
+    const double kept = 1e-7; /* The share of the regularisation that stays, so that a solution exists. */
+    double primal = terms->regularisation * terms->balance, dual = terms->regularisation / terms->balance;
     for (size_t j = 0; j < kkt->size; j++) {
         double weight = terms->weights[j] + terms->shift;
         kkt->held[j] = terms->weights[j] < NADIR_HELD;
@@ -72,10 +76,11 @@ static void set_diagonal(nadir_kkt *kkt, const nadir_kkt_terms *terms) {
         kkt->held[k] = terms->weights[k] < NADIR_HELD;
         kkt->compliance[i] = kkt->held[k] / nadir_max(terms->weights[k], 1 / NADIR_HELD);
         double weight = kkt->compliance[i] + terms->give;
-        kkt->diagonal[k] = -weight - kept * dual;
-        kkt->regularised[k] = -weight - dual;
-        kkt->floors[k] = 0.5 * dual;
-        kkt->metric[k] = 1 / (weight + typical);
+        double share = terms->point ? row_share(kkt, i) : 1;
+        kkt->diagonal[k] = -weight - kept * share * dual;
+        kkt->regularised[k] = -weight - share * dual;
+        kkt->floors[k] = 0.5 * share * dual;
+        kkt->metric[k] = 1 / (weight + share * typical);
     }
 }
 
@@ -86,9 +91,6 @@ nadir_outcome nadir_kkt_factor(nadir_kkt *kkt, const nadir_kkt_terms *terms) {
     nadir_ldl_inertia inertia;
     nadir_outcome outcome =
         nadir_ldl_factor_indefinite(kkt->ldl, kkt->matrix.values, kkt->regularised, &pivoting, &inertia);
-    COUNT(factors);
-    TRACE(2, "   factor shift %.1e reg %.1e negative %zu/%zu replaced %zu\n", terms->shift, terms->regularisation,
-          inertia.negative, kkt->rows, inertia.replaced);
     return outcome == NADIR_DONE && inertia.negative != kkt->rows ? NADIR_BREAKDOWN : outcome;
 }
 
@@ -132,7 +134,7 @@ static double advise(const nadir_kkt *kkt, double squared_residual) {
     double *bias = kkt->images;
     nadir_combine(kkt->total, kkt->regularised, -1, kkt->diagonal, bias);
     nadir_multiply_entries(kkt->total, bias, kkt->solution, bias);
-    return inner(kkt, bias, bias) > squared_residual / 2 ? 1 / TUNE(down, 10) : TUNE(up, 10);
+    return inner(kkt, bias, bias) > squared_residual / 2 ? 0.1 : 10;
 }
 
 /* Generalised conjugate residuals (Eisenstat, Elman and Schultz 1983), preconditioned by the factor. Unlike plain
@@ -143,15 +145,10 @@ static void refine(nadir_kkt *kkt, double accuracy) {
     multiply(kkt, kkt->solution, kkt->residual);
     nadir_combine(total, kkt->right, -1, kkt->residual, kkt->residual);
     double left = inner(kkt, kkt->residual, kkt->residual), before = INFINITY, earlier = INFINITY;
-    double first = left;
     kkt->advice = left <= accuracy * accuracy * whole ? 1 : advise(kkt, left);
-    size_t k = 0;
-    for (; k < TUNE(refinements, MAX_REFINEMENTS) && left > accuracy * accuracy * whole &&
-           left < TUNE(gain, 0.25) * earlier;
-         k++) {
+    for (size_t k = 0; k < MAX_REFINEMENTS && left > accuracy * accuracy * whole && left < 0.25 * earlier; k++) {
         double *correction = kkt->corrections + k * total, *image = kkt->images + k * total;
         nadir_ldl_solve(kkt->ldl, kkt->residual, correction);
-        COUNT(solves);
         multiply(kkt, correction, image);
         for (size_t old = 0; old < k; old++) {
             double overlap = inner(kkt, image, kkt->images + old * total) / norms[old];
@@ -170,7 +167,6 @@ static void refine(nadir_kkt *kkt, double accuracy) {
         left = inner(kkt, kkt->residual, kkt->residual);
     }
     kkt->error = whole > 0 ? sqrt(left / whole) : 0;
-    TRACE(2, "   refine %zu: %.1e -> %.1e\n", k, sqrt(first / whole), kkt->error);
 }
 
 void nadir_kkt_solve(nadir_kkt *kkt, const double *right, const double *residual, double accuracy, double *move,
@@ -182,7 +178,6 @@ void nadir_kkt_solve(nadir_kkt *kkt, const double *right, const double *residual
         nadir_add_scaled(kkt->rows, -1, residual, kkt->right + size);
     }
     nadir_ldl_solve(kkt->ldl, kkt->right, kkt->solution);
-    COUNT(solves);
     if (accuracy < 1) {
         refine(kkt, accuracy);
     }

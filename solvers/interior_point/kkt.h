@@ -12,12 +12,15 @@
 /* The weight of an entry that may not move. */
 #define NADIR_HELD 1e100
 
+/* About the root of the rounding unit, at which the harm of the regularisation matches that of rounding. */
+#define NADIR_REGULARISATION 1e-9
+
 typedef struct {
     const double *weights; /* Wx, then Ws. A slack with a weight of 0 is free, and its right side must be 0. */
     double shift, give;
     double balance; /* The size of the multipliers over that of the variables. */
     double regularisation;
-    const double *point; /* If given, a large variable is regularised in proportion to its own size. */
+    const double *point; /* If given, a large variable and a flat row are regularised in proportion to their size. */
     bool convex;         /* H is known to be positive semidefinite. */
 } nadir_kkt_terms;
 

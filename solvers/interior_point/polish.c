@@ -3,7 +3,6 @@
 #include <math.h>
 
 #include "linalg/vector.h"
-#include "tune.h"
 
 typedef struct {
     nadir_barrier *barrier;
@@ -24,7 +23,8 @@ static void hold(const polishing *state, size_t k, double bound) {
     state->point->v[k] = bound;
 }
 
-/* A side is active if the latest step shrank its gap by more than its dual: Tapia's indicator, which has no units. */
+/* A side is active if the latest step shrank its gap by more than its dual: Tapia's indicator, which has no units.
+ * Where that is unclear, or their ratio leaves no doubt, the ratio decides. */
 static void guess(const polishing *state) {
     const nadir_barrier *barrier = state->barrier;
     for (size_t k = 0; k < state->program->total; k++) {
@@ -35,9 +35,9 @@ static void guess(const polishing *state) {
         double gap = barrier->gaps[side], dual = barrier->duals[side];
         double gap_kept = gap / (gap - barrier->moved_primal * barrier->step.gaps[side]);
         double dual_kept = dual / (dual - barrier->moved_dual * barrier->step.duals[side]);
-        bool clear = gap_kept < TUNE(clear, 0.7) * dual_kept || dual_kept < TUNE(clear, 0.7) * gap_kept;
+        bool clear = gap_kept < 0.7 * dual_kept || dual_kept < 0.7 * gap_kept;
         double weight = dual / (gap * balance);
-        if (clear && weight < TUNE(sure, 1e8) && weight > 1 / TUNE(sure, 1e8) ? gap_kept < dual_kept : weight > 1) {
+        if (clear && weight < 1e8 && weight > 1e-8 ? gap_kept < dual_kept : weight > 1) {
             hold(state, (size_t)barrier->entries[side], barrier->bounds[side]);
         }
     }
@@ -95,7 +95,8 @@ static size_t release(const polishing *state) {
             }
         }
     }
-    if (released > 0 && catch_rows(state) <= program->rows) {
+    if (released > 0) {
+        catch_rows(state);
         nadir_sample_balance(program, point, 1);
     }
     return released;
@@ -106,8 +107,10 @@ static double measure(const polishing *state) {
     const nadir_program *program = state->program;
     nadir_sample *point = state->point;
     for (size_t k = 0; k < program->total; k++) {
-        point->z[k] = is_held(state, k) ? -point->dual[k] : 0;
-        state->barrier->right[k] = is_held(state, k) ? 0 : -point->dual[k];
+        double slope = point->dual[k];
+        bool pressed = point->v[k] == (slope > 0 ? program->lower[k] : program->upper[k]);
+        point->z[k] = is_held(state, k) || pressed ? -slope : 0;
+        state->barrier->right[k] = is_held(state, k) ? 0 : -slope;
     }
     return nadir_max(nadir_max_norm(program->total, state->barrier->right) / state->dual_size,
                      nadir_max_norm(program->rows, point->primal) / state->primal_size);
@@ -117,8 +120,9 @@ static nadir_outcome factor(const polishing *state) {
     nadir_program *program = state->program;
     nadir_program_load_hessian(program, state->point, 1);
     nadir_kkt_terms terms = {.weights = state->weights,
-                             .balance = program->quadratic && program->convex ? nadir_barrier_ratio(state->barrier) : 1,
+                             .balance = program->convex_quadratic ? nadir_barrier_ratio(state->barrier) : 1,
                              .regularisation = 10 * state->barrier->regularisation,
+                             .point = program->convex_quadratic ? NULL : state->point->v,
                              .convex = program->convex && program->linear_rows};
     nadir_outcome outcome = nadir_kkt_factor(&program->kkt, &terms);
     if (outcome == NADIR_BREAKDOWN) { /* A minimum that is not isolated has curvature of either sign beside it. */
@@ -129,8 +133,8 @@ static nadir_outcome factor(const polishing *state) {
 }
 
 static nadir_outcome iterate(const polishing *state, double *error) {
-    const int max_steps = 40, max_revisions = (int)TUNE(revisions, 2);
-    const double exact = 2e-16, acceptable = TUNE(acceptable, 1e-11);
+    const int max_steps = 40, max_revisions = 2;
+    const double exact = 2e-16, acceptable = 1e-11;
     nadir_program *program = state->program;
     nadir_sample *point = state->point;
     nadir_barrier_step *step = &state->barrier->spare;
@@ -145,7 +149,6 @@ static nadir_outcome iterate(const polishing *state, double *error) {
         nadir_sample_balance(program, point, 1);
         changes += steps > 0 ? release(state) : 0;
         *error = measure(state);
-        TRACE(1, "  polish %d changes %zu error %.1e f %.12e\n", steps, changes, *error, point->value);
         if (changes > 0 && steps > 0) {
             if (++revisions > max_revisions || changes > last_changes) {
                 return NADIR_BREAKDOWN;
@@ -164,8 +167,8 @@ static nadir_outcome iterate(const polishing *state, double *error) {
         if (nadir_budget_is_spent(program->run->budget)) {
             return NADIR_INTERRUPTED;
         }
-        nadir_kkt_solve(&program->kkt, state->barrier->right, point->primal,
-                        *error > 1e-13 ? TUNE(paccuracy2, 1e-3) : 1, step->v, step->y);
+        nadir_kkt_solve(&program->kkt, state->barrier->right, point->primal, *error > 1e-13 ? 1e-3 : 1, step->v,
+                        step->y);
         nadir_add_scaled(program->size, 1, step->v, point->v);
         nadir_add_scaled(program->rows, 1, step->y, point->y);
     }
@@ -177,8 +180,8 @@ nadir_outcome nadir_polish(nadir_barrier *barrier, double *error) {
                        .program = program,
                        .point = &barrier->trial,
                        .weights = barrier->weights,
-                       .primal_size = nadir_max(barrier->primal_size, 1e-2),
-                       .dual_size = nadir_max(barrier->dual_size, 1e-2)};
+                       .primal_size = nadir_max(barrier->primal_size, NADIR_LEAST_SIZE),
+                       .dual_size = nadir_max(barrier->dual_size, NADIR_LEAST_SIZE)};
     nadir_sample_copy(program, &barrier->now, state.point);
     guess(&state);
     nadir_outcome outcome = iterate(&state, error);
@@ -187,7 +190,7 @@ nadir_outcome nadir_polish(nadir_barrier *barrier, double *error) {
 }
 
 bool nadir_snap(nadir_program *program, const nadir_sample *from, nadir_sample *to) {
-    double dust = DUST * nadir_max(nadir_max_norm(program->size, from->v), 1e-2);
+    double dust = DUST * nadir_max(nadir_max_norm(program->size, from->v), NADIR_LEAST_SIZE);
     nadir_sample_copy(program, from, to);
     for (size_t j = 0; j < program->size; j++) {
         double bound = from->z[j] < 0 ? program->lower[j] : program->upper[j], gap = fabs(from->v[j] - bound);

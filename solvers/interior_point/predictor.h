@@ -5,8 +5,9 @@
 
 #include "interior_point/barrier.h"
 
-/* Moves to a well-centred point of its own choice. */
-nadir_outcome nadir_predictor_begin(nadir_barrier *barrier);
-nadir_outcome nadir_predictor_iterate(nadir_barrier *barrier);
+/* Moves to a well-centred point of its own choice. `objective` is the weight of f: 1, or 0 to seek any feasible point.
+ */
+nadir_outcome nadir_predictor_begin(nadir_barrier *barrier, double objective);
+nadir_outcome nadir_predictor_iterate(nadir_barrier *barrier, double objective);
 
 #endif

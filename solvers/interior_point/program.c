@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "linalg/vector.h"
+#include "solve/random.h"
 #include "verdict/verdict.h"
 
 nadir_program *nadir_program_create(nadir_run *run) {
@@ -67,6 +68,11 @@ void nadir_program_load_hessian(nadir_program *program, const nadir_sample *samp
     program->hessian_weight = objective;
 }
 
+void nadir_program_clear_hessian(nadir_program *program) {
+    nadir_fill(nadir_sparse_count(&program->kkt.hessian), 0, program->kkt.hessian.values);
+    program->hessian_weight = program->linear_rows ? 0 : NAN;
+}
+
 bool nadir_sample_linearise(nadir_program *program, const nadir_sample *sample) {
     if (!program->linear_rows || !program->has_jacobian) {
         const nadir_sparse *jacobian = nadir_model_jacobian(program->run->model, model_point(program, sample));
@@ -81,8 +87,8 @@ static size_t sample_length(const nadir_program *program) {
     return 4 * program->total + 2 * program->rows;
 }
 
-nadir_sample nadir_sample_create(const nadir_program *program) {
-    nadir_sample sample = {.v = NADIR_ZEROED(program->run->arena, double, sample_length(program))};
+nadir_sample nadir_sample_create(const nadir_program *program, nadir_arena *arena) {
+    nadir_sample sample = {.v = NADIR_ZEROED(arena, double, sample_length(program))};
     if (sample.v) {
         sample.z = sample.v + program->total;
         sample.dual = sample.z + program->total;
@@ -103,6 +109,12 @@ void nadir_sample_swap(nadir_sample *a, nadir_sample *b) {
     nadir_sample held = *a;
     *a = *b;
     *b = held;
+}
+
+void nadir_sample_scatter(nadir_program *program, nadir_sample *sample, double distance) {
+    for (size_t j = 0; j < program->size; j++) {
+        sample->v[j] += distance * (1 + fabs(sample->v[j])) * nadir_random_entry(&program->seed);
+    }
 }
 
 static void scale_values(const nadir_program *program, const nadir_iterate *point, nadir_sample *sample) {
@@ -132,6 +144,13 @@ void nadir_sample_balance(const nadir_program *program, nadir_sample *sample, do
     nadir_sparse_add_transposed(&program->kkt.jacobian, sample->y, sample->dual);
 }
 
+void nadir_sample_fit_slacks(const nadir_program *program, nadir_sample *sample) {
+    for (size_t i = 0, k = program->size; i < program->rows; i++, k++) {
+        sample->v[k] = nadir_clamp(sample->rows[i], program->lower[k], program->upper[k]);
+        sample->primal[i] = sample->rows[i] - sample->v[k];
+    }
+}
+
 void nadir_sample_read(const nadir_program *program, const nadir_iterate *point, nadir_sample *sample) {
     scale_values(program, point, sample);
     for (size_t j = 0; j < program->size; j++) {
@@ -139,10 +158,9 @@ void nadir_sample_read(const nadir_program *program, const nadir_iterate *point,
         sample->z[j] = point->bound_multipliers[j] * program->units[j] / program->objective_unit;
     }
     for (size_t i = 0, k = program->size; i < program->rows; i++, k++) {
-        sample->v[k] = nadir_clamp(sample->rows[i], program->lower[k], program->upper[k]);
         sample->z[k] = sample->y[i] = point->multipliers[i] * program->units[k] / program->objective_unit;
-        sample->primal[i] = sample->rows[i] - sample->v[k];
     }
+    nadir_sample_fit_slacks(program, sample);
 }
 
 void nadir_sample_publish(const nadir_program *program, const nadir_sample *sample, nadir_iterate *point) {

@@ -12,6 +12,9 @@
 #include "interior_point/kkt.h"
 #include "solve/run.h"
 
+/* In these units, anything smaller is measured as if it had this size. */
+#define NADIR_LEAST_SIZE 1e-2
+
 /* A point with multipliers, for the Lagrangian f + y'(c - s) + z'v. */
 typedef struct {
     double *v, *y, *z;
@@ -25,8 +28,9 @@ typedef struct nadir_program {
     nadir_run *run;
     size_t size, rows, total;
     bool linear_rows;
-    bool quadratic; /* The rows are linear and the Hessian is constant. */
-    bool convex;    /* Proved. */
+    bool quadratic;        /* The rows are linear and the Hessian is constant. */
+    bool convex;           /* Proved. */
+    bool convex_quadratic; /* Both, and it is being solved as such. */
 
     double *units, *inverse_units; /* Of v: the model's number is the unit times ours. */
     double objective_unit;
@@ -37,6 +41,8 @@ typedef struct nadir_program {
     double hessian_weight; /* Of f in the Hessian that `kkt` holds; NaN if it holds none. */
     double *x, *weights;   /* Scratch, in the model's units. */
 
+    uint64_t seed;
+    bool unpolishable;  /* Set by the method: the polish has failed from very near the solution. */
     double escape_gain; /* Set by the verdict at a saddle: how much lower the point is from which the method resumes. */
 } nadir_program;
 
@@ -57,10 +63,14 @@ static inline bool nadir_program_is_free(const nadir_program *program, size_t en
 /* Puts the Hessian of objective * f + y'c at the sample into the system. An entry that is not finite, as that of
  * x^1.5 at 0, counts as 0. */
 void nadir_program_load_hessian(nadir_program *program, const nadir_sample *sample, double objective);
+void nadir_program_clear_hessian(nadir_program *program);
 
-nadir_sample nadir_sample_create(const nadir_program *program);
+nadir_sample nadir_sample_create(const nadir_program *program, nadir_arena *arena);
 void nadir_sample_copy(const nadir_program *program, const nadir_sample *from, nadir_sample *to);
 void nadir_sample_swap(nadir_sample *a, nadir_sample *b);
+
+/* Moves x at random, by about `distance` relative to its size. It may leave the bounds. */
+void nadir_sample_scatter(nadir_program *program, nadir_sample *sample, double distance);
 
 /* Sets `value`, `gradient`, `rows` and `primal` from v, in which a row without bounds sets its own slack.
  * False if any is not finite. */
@@ -72,7 +82,10 @@ bool nadir_sample_linearise(nadir_program *program, const nadir_sample *sample);
 /* Sets `dual` for objective * f + y'(c - s), with the Jacobian that the system holds. */
 void nadir_sample_balance(const nadir_program *program, nadir_sample *sample, double objective);
 
-/* Between our units and the model's. Reading puts each slack as near its row as its bounds allow. */
+/* Puts each slack as near its row as its bounds allow. */
+void nadir_sample_fit_slacks(const nadir_program *program, nadir_sample *sample);
+
+/* Between our units and the model's. Reading fits the slacks. */
 void nadir_sample_read(const nadir_program *program, const nadir_iterate *point, nadir_sample *sample);
 void nadir_sample_publish(const nadir_program *program, const nadir_sample *sample, nadir_iterate *point);
 

@@ -3,8 +3,6 @@
 #include <math.h>
 
 #include "linalg/vector.h"
-#include "solve/random.h"
-#include "tune.h"
 
 static double squares_of(const nadir_barrier *barrier, const nadir_sample *sample) {
     return nadir_dot(barrier->program->rows, sample->primal, sample->primal);
@@ -14,7 +12,7 @@ static double squares_of(const nadir_barrier *barrier, const nadir_sample *sampl
 static void measure(nadir_restoration *restoration) {
     nadir_barrier *barrier = restoration->barrier;
     restoration->squares = squares_of(barrier, &barrier->now);
-    restoration->mu = nadir_min(restoration->mu, TUNE(rmu, 0.1) * restoration->squares / (double)(barrier->sides + 1));
+    restoration->mu = nadir_min(restoration->mu, 0.1 * restoration->squares / (double)(barrier->sides + 1));
     restoration->mu = nadir_max(restoration->mu, 1e-100);
     nadir_copy(barrier->program->rows, barrier->now.primal, barrier->now.y);
     nadir_barrier_centre_duals(barrier, restoration->mu, 1e10);
@@ -22,10 +20,11 @@ static void measure(nadir_restoration *restoration) {
 }
 
 static void restart(nadir_restoration *restoration) {
+    nadir_barrier_relax(restoration->barrier, 0);
     restoration->mu = INFINITY;
-    restoration->damping = TUNE(rdamp, 1e-2);
+    restoration->damping = 1e-2;
     restoration->idle = 0;
-    restoration->barrier->damping = TUNE(rk, 0.1) / (1 + restoration->barrier->primal_size);
+    restoration->barrier->damping = 0.1 / (1 + restoration->barrier->primal_size);
     restoration->barrier->program->kkt.last_shift = 0;
     measure(restoration);
     nadir_barrier_centre_duals(restoration->barrier, restoration->mu, 1);
@@ -41,9 +40,7 @@ void nadir_restoration_shake(nadir_restoration *restoration, double distance) {
     nadir_barrier *barrier = restoration->barrier;
     nadir_program *program = barrier->program;
     nadir_sample_copy(program, &barrier->now, &barrier->trial);
-    for (size_t j = 0; j < program->size; j++) {
-        barrier->now.v[j] += distance * (1 + fabs(barrier->now.v[j])) * nadir_random_entry(&restoration->seed);
-    }
+    nadir_sample_scatter(program, &barrier->now, distance);
     if (!nadir_barrier_enter(barrier, distance / 10, 0, distance / 10, true)) {
         nadir_sample_swap(&barrier->now, &barrier->trial);
         nadir_sample_linearise(program, &barrier->now);
@@ -66,6 +63,7 @@ static nadir_outcome find_step(nadir_restoration *restoration) {
     if (outcome == NADIR_DONE) {
         nadir_barrier_aim(barrier, restoration->mu);
         nadir_barrier_solve(barrier, NULL, 1e-10, &barrier->step);
+        nadir_combine(program->rows, barrier->now.y, 1, barrier->step.y, restoration->predicted);
     }
     return outcome;
 }
@@ -109,7 +107,5 @@ nadir_outcome nadir_restoration_iterate(nadir_restoration *restoration) {
     measure(restoration);
     bool idle = weight <= negligible * before && fabs(before - restoration->squares) <= 1e3 * negligible * before;
     restoration->idle = idle ? restoration->idle + 1 : 0;
-    TRACE(1, "  restore mu %.1e damping %.1e squares %.6e slope %.1e length %.1e\n", restoration->mu,
-          restoration->damping, restoration->squares, slope, length);
     return restoration->idle < most_idle ? NADIR_DONE : NADIR_BREAKDOWN;
 }

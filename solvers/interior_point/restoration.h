@@ -9,8 +9,8 @@ typedef struct {
     nadir_barrier *barrier;
     double mu, damping;
     double squares, first_squares; /* Of c - s: now, and when it began. */
-    int idle;                      /* Iterations in a row that gained next to nothing. */
-    uint64_t seed;
+    double *predicted; /* What the latest step expected c - s to become, which is free of the rounding in c - s. */
+    int idle;          /* Iterations in a row that gained next to nothing. */
 } nadir_restoration;
 
 void nadir_restoration_begin(nadir_restoration *restoration, nadir_barrier *barrier);

@@ -4,7 +4,6 @@
 
 #include "interior_point/program.h"
 #include "linalg/vector.h"
-#include "tune.h"
 
 /* A weighted mean in the making. */
 typedef struct {
@@ -73,7 +72,7 @@ static void gather_needs(scaling *state) {
 
 /* An entry that is tiny in both its row and its column is likely the dust of some rounding, and is set to 0. */
 static void gather_entries(scaling *state) {
-    const double dust = TUNE(dust, 1e-4);
+    const double dust = 1e-4;
     const nadir_program *program = state->program;
     const nadir_sparse *jacobian = &program->kkt.jacobian;
     double *column_sizes = state->sums;
@@ -95,25 +94,32 @@ static void gather_entries(scaling *state) {
     }
 }
 
+/* The mean logarithm of the scaled objective's derivatives of this order, but for those that are dust beside the rest.
+ */
+static evidence typical(const scaling *state, int order) {
+    const double dust = 30;
+    double largest = -INFINITY;
+    evidence sizes = {0};
+    for (int pass = 0; pass < 2; pass++) {
+        for (size_t j = 0; j < state->program->size; j++) {
+            double derivative = order == 1 ? state->sample->gradient[j] : curvature(state, j);
+            double size = rough_log(derivative) + order * state->logs[j];
+            largest = nadir_max(size, largest);
+            note(&sizes, pass > 0 && size > largest - order * dust ? derivative : 0, order * state->logs[j], 1, 1);
+        }
+    }
+    return sizes;
+}
+
 /* Moves all units together, which the Jacobian does not feel, until the largest need is 1. Without any, the slopes are
  * matched to the curvatures. Returns the move. */
 static double fit_level(scaling *state) {
     const nadir_program *program = state->program;
-    double move = -INFINITY, steepest = -INFINITY, most_curved = -INFINITY;
+    double move = -INFINITY;
     for (size_t k = 0; k < program->total; k++) {
         move = state->needed[k] != 0 ? nadir_max(rough_log(state->needed[k]) - state->logs[k], move) : move;
     }
-    evidence slopes = {0}, curvatures = {0};
-    for (size_t j = 0; j < program->size; j++) {
-        steepest = nadir_max(rough_log(state->sample->gradient[j]) + state->logs[j], steepest);
-        most_curved = nadir_max(rough_log(curvature(state, j)) + 2 * state->logs[j], most_curved);
-    }
-    for (size_t j = 0; j < program->size; j++) {
-        if (rough_log(state->sample->gradient[j]) + state->logs[j] > steepest - TUNE(span, 30))
-            note(&slopes, state->sample->gradient[j], state->logs[j], 1, 1);
-        if (rough_log(curvature(state, j)) + 2 * state->logs[j] > most_curved - 2 * TUNE(span, 30))
-            note(&curvatures, curvature(state, j), 2 * state->logs[j], 1, 1);
-    }
+    evidence slopes = typical(state, 1), curvatures = typical(state, 2);
     if (move == -INFINITY) {
         move = slopes.weight * curvatures.weight > 0 ? mean(slopes, 0) - mean(curvatures, 0) : 0;
     }
@@ -126,8 +132,9 @@ static double fit_level(scaling *state) {
 }
 
 /* One Gauss-Seidel sweep towards the least squares of the scaled numbers' logarithms (Curtis and Reid 1972). That fit,
- * unlike equilibration, ends at the same scaled problem whatever units it came in. */
-static void sweep(scaling *state) {
+ * unlike equilibration, ends at the same scaled problem whatever units it came in. Returns the largest
+ * change. */
+static double sweep(scaling *state) {
     const nadir_program *program = state->program;
     const nadir_sparse *jacobian = &program->kkt.jacobian;
     nadir_fill(program->size, 0, state->sums);
@@ -141,22 +148,25 @@ static void sweep(scaling *state) {
             state->sums[jacobian->indices[p]] += jacobian->values[p] != 0 ? row_log : 0;
         }
     }
-    double move = fit_level(state);
+    double move = fit_level(state), change = 0;
     for (size_t j = 0; j < program->size; j++) {
         evidence rows = state->entries[j], objective = {0};
         rows.sum += state->sums[j] + move * rows.weight;
         note(&objective, state->sample->gradient[j], -state->slope_log, -1, 1);
         note(&objective, curvature(state, j), -state->curvature_log, -2, 4);
         double pull = mean(objective, state->logs[j]), by_rows = mean(rows, pull);
-        state->logs[j] = by_rows + nadir_clamp(pull - by_rows, -TUNE(huber, 4), TUNE(huber, 4)) *
-                                       TUNE(objective, 0.01) / (TUNE(objective, 0.01) + rows.weight + 1e-9);
+        double before = state->logs[j];
+        /* The objective's pull is weak and limited, since its entries have less cause to be alike. */
+        state->logs[j] = by_rows + nadir_clamp(pull - by_rows, -4, 4) / (1 + 5 * rows.weight);
+        change = nadir_max(fabs(state->logs[j] - before), change);
     }
+    return change;
 }
 
 /* Nonlinear derivatives at one point can mislead. So a variable keeps the user's unit unless its start or its box
  * agrees with them that the unit is far off. */
 static double cautious_log(const scaling *state, size_t j) {
-    const double far = TUNE(far, 7), absurd = 45;
+    const double far = 7, absurd = 45;
     const nadir_program *program = state->program;
     double fitted = state->logs[j], start = state->sample->v[j], width = program->upper[j] - program->lower[j];
     double own = start != 0 ? rough_log(start) : fabs(fitted) < absurd ? fitted : 0;
@@ -170,37 +180,53 @@ static double unit_for(double size, double least, double most) {
     return size > 0 && isfinite(size) ? power_of_two(rough_log(size / nadir_clamp(size, least, most))) : 1;
 }
 
+/* A nonlinear function keeps its unit unless its slope is above 100 (Waechter and Biegler 2006, section 3.8), or tiny.
+ */
+static const double LEAST_SLOPE = 0.1, MOST_SLOPE = 100;
+
+/* The curvature speaks only if it is extreme or the slope says nothing: the start may be a stationary point. */
+static double cautious_objective_unit(const scaling *state) {
+    const nadir_program *program = state->program;
+    double steepest = 0, most_curved = 0;
+    for (size_t j = 0; j < program->size; j++) {
+        double x = state->sample->v[j], room = nadir_min(x - program->lower[j], program->upper[j] - x);
+        double unit = nadir_program_is_fixed(program, j) ? 0 : program->units[j];
+        double length = room > 0 ? nadir_min(unit, room) : unit;
+        steepest = nadir_max(fabs(state->sample->gradient[j]) * unit, steepest);
+        most_curved = nadir_max(fabs(curvature(state, j)) * length * length, most_curved);
+    }
+    double by_curvature = nadir_min(most_curved, nadir_max(LEAST_SLOPE, 1e-6 * most_curved));
+    return unit_for(nadir_max(steepest, by_curvature), LEAST_SLOPE, MOST_SLOPE);
+}
+
+static double row_unit(const scaling *state, size_t row) {
+    const nadir_program *program = state->program;
+    const nadir_sparse *jacobian = &program->kkt.jacobian;
+    size_t k = program->size + row;
+    double slope = 0, value = state->sample->rows[row];
+    double distance = nadir_min(fabs(value - program->lower[k]), fabs(value - program->upper[k]));
+    for (nadir_index p = jacobian->starts[row]; p < jacobian->starts[row + 1] - 1; p++) {
+        slope = nadir_max(fabs(jacobian->values[p]) * program->units[jacobian->indices[p]], slope);
+    }
+    if (slope == 0) {
+        slope = distance;
+    } else if (!program->linear_rows) { /* It may be flat only here. */
+        slope = nadir_max(slope, nadir_min(LEAST_SLOPE, distance));
+    }
+    return program->convex_quadratic ? unit_for(slope, 1, 1) : unit_for(slope, LEAST_SLOPE, MOST_SLOPE);
+}
+
 static void choose_units(const scaling *state) {
     nadir_program *program = state->program;
-    const nadir_sparse *jacobian = &program->kkt.jacobian;
-    bool exact = program->quadratic && program->convex;
-    double typical = nadir_max(state->slope_log, state->curvature_log);
-    double *units = program->units, steepest = 0, most_curved = 0;
-    /* A nonlinear function's slope is held below 100, as by Waechter and Biegler (2006, section 3.8). */
-    double least = exact ? 1 : TUNE(least, 0.1), most = exact ? 1 : 100;
     for (size_t j = 0; j < program->size; j++) {
-        units[j] = power_of_two(exact ? state->logs[j] : cautious_log(state, j));
-        if (!nadir_program_is_fixed(program, j)) {
-            steepest = nadir_max(fabs(state->sample->gradient[j]) * units[j], steepest);
-            most_curved = nadir_max(fabs(curvature(state, j)) * units[j] * units[j], most_curved);
-        }
+        program->units[j] = power_of_two(program->convex_quadratic ? state->logs[j] : cautious_log(state, j));
     }
-    program->objective_unit =
-        exact
-            ? power_of_two(isfinite(typical) ? typical : 0)
-            : unit_for(nadir_max(steepest, nadir_min(most_curved, nadir_max(least, 1e-6 * most_curved))), least, most);
-    for (size_t i = 0, k = program->size; i < program->rows; i++, k++) {
-        double size = 0;
-        for (nadir_index p = jacobian->starts[i]; p < jacobian->starts[i + 1] - 1; p++) {
-            size = nadir_max(fabs(jacobian->values[p]) * units[jacobian->indices[p]], size);
-        }
-        if (size == 0 || (!program->linear_rows && size < least)) { /* It may be flat only here. */
-            double row = state->sample->rows[i];
-            double distance = nadir_min(fabs(row - program->lower[k]), fabs(row - program->upper[k]));
-            size = size == 0 ? distance : nadir_max(size, nadir_min(least, distance));
-        }
-        units[k] = unit_for(size, least, most);
+    for (size_t i = 0; i < program->rows; i++) {
+        program->units[program->size + i] = row_unit(state, i);
     }
+    double objective_log = nadir_max(state->slope_log, state->curvature_log);
+    program->objective_unit = program->convex_quadratic ? power_of_two(isfinite(objective_log) ? objective_log : 0)
+                                                        : cautious_objective_unit(state);
 }
 
 static void adopt_units(nadir_program *program) {
@@ -214,33 +240,47 @@ static void adopt_units(nadir_program *program) {
     program->hessian_weight = NAN;
 }
 
+/* Loads the derivatives in the model's own units. What is not finite will be passed over. A convex quadratic program
+ * has no use for its start, and is read as near 0 as its bounds allow. */
+static void read_unscaled(nadir_program *program, const nadir_iterate *point, nadir_sample *sample) {
+    program->objective_unit = 1;
+    nadir_fill(program->total, 1, program->units);
+    adopt_units(program);
+    nadir_sample_read(program, point, sample);
+    if (program->convex_quadratic && nadir_max_norm(program->size, point->x) > 0) {
+        for (size_t j = 0; j < program->size; j++) {
+            sample->v[j] = nadir_clamp(0, program->lower[j], program->upper[j]);
+        }
+        nadir_sample_evaluate(program, sample);
+        nadir_sample_fit_slacks(program, sample);
+    }
+    nadir_fill(program->rows, 0, sample->y);
+    nadir_sample_linearise(program, sample);
+    nadir_program_load_hessian(program, sample, 1);
+}
+
 bool nadir_program_scale(nadir_program *program, const nadir_iterate *point) {
-    const int sweeps = (int)TUNE(sweeps, 4);
-    nadir_arena *arena = program->run->arena, mark = *arena;
-    nadir_sample sample = nadir_sample_create(program);
+    const int max_sweeps = 40;
+    const double settled = 0.3;
+    nadir_arena scratch = {.budget = program->run->budget};
+    nadir_sample sample = nadir_sample_create(program, &scratch);
     scaling state = {.program = program,
                      .sample = &sample,
-                     .logs = NADIR_ZEROED(arena, double, program->total),
-                     .entries = NADIR_ZEROED(arena, evidence, program->total),
-                     .needed = NADIR_TAKE(arena, double, program->total),
-                     .sums = NADIR_TAKE(arena, double, program->total)};
-    if (!arena->failed) {
-        program->objective_unit = 1;
-        nadir_fill(program->total, 1, program->units);
-        adopt_units(program);
-        nadir_sample_read(program, point, &sample);
-        nadir_fill(program->rows, 0, sample.y);
-        nadir_sample_linearise(program, &sample); /* What is not finite is passed over. */
-        nadir_program_load_hessian(program, &sample, 1);
+                     .logs = NADIR_ZEROED(&scratch, double, program->total),
+                     .entries = NADIR_ZEROED(&scratch, evidence, program->total),
+                     .needed = NADIR_TAKE(&scratch, double, program->total),
+                     .sums = NADIR_TAKE(&scratch, double, program->total)};
+    if (!scratch.failed) {
+        read_unscaled(program, point, &sample);
         gather_needs(&state);
         gather_entries(&state);
-        for (int k = 0; k < sweeps; k++) {
-            sweep(&state);
+        double change = INFINITY;
+        for (int k = 0; k < max_sweeps && change > settled && !nadir_budget_is_spent(scratch.budget); k++) {
+            change = sweep(&state);
         }
         fit_level(&state);
         choose_units(&state);
         adopt_units(program);
     }
-    nadir_arena_rewind(arena, &mark);
-    return !arena->failed;
+    return nadir_arena_finish_scratch(&scratch, program->run->arena);
 }

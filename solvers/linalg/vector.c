@@ -164,3 +164,11 @@ void nadir_zero_where(size_t n, const bool *chosen, double *y) {
         memcpy(y + i, &bits, sizeof bits);
     }
 }
+
+double nadir_sum_of_sizes(size_t n, const double *x) {
+    double sum = 0;
+    for (size_t i = 0; i < n; i++) {
+        sum += fabs(x[i]);
+    }
+    return sum;
+}

@@ -9,6 +9,7 @@ double nadir_dot(size_t n, const double *x, const double *y);
 double nadir_weighted_dot(size_t n, const double *weights, const double *x, const double *y);
 double nadir_norm(size_t n, const double *x);     /* Euclidean; it neither overflows nor underflows. */
 double nadir_max_norm(size_t n, const double *x); /* Skips NaN. */
+double nadir_sum_of_sizes(size_t n, const double *x);
 bool nadir_all_finite(size_t n, const double *x);
 
 void nadir_fill(size_t n, double value, double *y);

@@ -3,7 +3,6 @@
 #include <float.h>
 #include <math.h>
 
-#include "interior_point/tune.h"
 #include "linalg/vector.h"
 #include "verdict/constrained_saddle.h"
 
@@ -68,9 +67,14 @@ static bool is_negligible(hearing *state, double residual, double floor, const d
     return state->stuck ? size <= 1e3 * (own + floor) : size <= 4 * own;
 }
 
+/* While the polish may yet put it there, an entry with a multiplier must be on its bound. */
+static bool allows_gap(const hearing *state) {
+    return state->stuck || state->verdict->program->unpolishable;
+}
+
 static bool is_at(hearing *state, size_t row, double end) {
     const nadir_program *program = state->verdict->program;
-    double floor = nadir_min(program->units[program->size + row], 1e6) * state->primal_size;
+    double floor = nadir_min(program->units[program->size + row], 1e3) * state->primal_size;
     return isfinite(end) && is_negligible(state, state->point->rows[row] - end, floor, &state->verdict->row_noise[row]);
 }
 
@@ -83,11 +87,10 @@ static bool rows_hold(hearing *state, double *gap) {
         double nearest = nadir_clamp(row, facts->row_lower[i], facts->row_upper[i]);
         double end = multiplier > 0 ? facts->row_upper[i] : facts->row_lower[i];
         if (nearest != row && !is_at(state, i, nearest)) {
-            TRACE(1, "  verdict: row %zu violated by %.1e noise %.1e unit %.1e\n", i, row - nearest,
-                  state->verdict->row_noise[i], program->units[program->size + i]);
             return false;
         }
-        state->doubt += fabs(multiplier * (row - nearest));
+        double rounding = 4 * DBL_EPSILON * program->units[program->size + i] * state->primal_size;
+        state->doubt += fabs(multiplier) * nadir_max(fabs(row - nearest) - rounding, 0);
         if (multiplier != 0 && (end != nearest || nearest == row) && !is_at(state, i, end)) {
             double scaled = fabs(multiplier) * program->units[program->size + i] / program->objective_unit;
             *gap += isfinite(end)                                           ? fabs(multiplier * (row - end))
@@ -110,13 +113,12 @@ static bool slopes_vanish(hearing *state, double *gap) {
             continue;
         }
         if (is_negligible(state, slope, floor, &state->verdict->slope_noise[j])) {
-            state->doubt += fabs(slope * x);
+            bool plain = fabs(slope) <= state->tolerance * nadir_min(1, program->objective_unit / length);
+            state->doubt += plain || program->rows == 0 ? 0 : fabs(slope * x);
             continue;
         }
         *gap += fabs(slope * (x - (slope > 0 ? facts->lower[j] : facts->upper[j])));
-        TRACE(1, "  verdict: slope %zu %.1e x %.1e noise %.1e floor %.1e\n", j, slope, x,
-              state->verdict->slope_noise[j], floor);
-        if (!state->stuck || isinf(*gap)) {
+        if (!allows_gap(state) || isinf(*gap)) {
             return false;
         }
     }
@@ -137,18 +139,15 @@ static void measure_sizes(hearing *state) {
     state->dual_size = dual / program->objective_unit;
 }
 
-/* Until the method is stuck, an entry with a multiplier must be on its bound: the polish puts it there. */
 static bool is_first_order_point(hearing *state) {
     double gap = 0;
     measure_sizes(state);
-    if (!rows_hold(state, &gap) || (gap > 0 && !state->stuck) || !slopes_vanish(state, &gap)) {
-        TRACE(1, "  verdict: gap %.1e\n", gap);
+    if (!rows_hold(state, &gap) || (gap > 0 && !allows_gap(state)) || !slopes_vanish(state, &gap)) {
         return false;
     }
     /* Where the constraints' gradients are dependent, multipliers may grow until their rounding hides any slope. */
     double tolerance = nadir_max(state->tolerance, 1e-10);
-    double size = fabs(state->point->value) + 1e-3 * state->verdict->program->objective_unit;
-    TRACE(1, "  verdict: gap %.1e doubt %.1e size %.1e\n", gap, state->doubt, size);
+    double size = fabs(state->point->value) + nadir_min(1e-3 * state->verdict->program->objective_unit, 1);
     if (gap + state->doubt / 10 <= tolerance * size && state->point->optimality <= state->tolerance) {
         return true;
     }

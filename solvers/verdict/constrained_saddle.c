@@ -5,7 +5,6 @@
 
 #include <math.h>
 
-#include "interior_point/tune.h"
 #include "linalg/vector.h"
 #include "solve/random.h"
 
@@ -13,21 +12,22 @@ struct nadir_saddle_test {
     nadir_program *program;
     nadir_sample at, probe;
     double noise;
+    double clear; /* Curvature above it is positive beyond doubt. */
     uint64_t seed;
     double *weights;
     double *inward; /* 1 or -1 for an entry that is on a bound without being pressed against it, else 0. */
     double *direction, *right, *move, *change;
 };
 
-static const double CLEAR_CURVATURE = 1e-5, FIRM_MULTIPLIER = 1e-7, NEAR_BOUND = 1e-7;
+static const double LEAST_CLEAR = 1e-5, FIRM_MULTIPLIER = 1e-7, NEAR_BOUND = 1e-7;
 
 nadir_saddle_test *nadir_saddle_test_create(nadir_program *program) {
     nadir_arena *arena = program->run->arena;
     nadir_saddle_test *test = NADIR_TAKE(arena, nadir_saddle_test, 1);
     if (test) {
         *test = (nadir_saddle_test){.program = program,
-                                    .at = nadir_sample_create(program),
-                                    .probe = nadir_sample_create(program),
+                                    .at = nadir_sample_create(program, arena),
+                                    .probe = nadir_sample_create(program, arena),
                                     .weights = NADIR_TAKE(arena, double, program->total),
                                     .inward = NADIR_TAKE(arena, double, program->total),
                                     .direction = NADIR_TAKE(arena, double, program->total),
@@ -38,37 +38,54 @@ nadir_saddle_test *nadir_saddle_test_create(nadir_program *program) {
     return test;
 }
 
+/* Such a row, as x z <= 0 next to the origin, is not what its tangent makes it seem. */
+static bool is_flat_row(const nadir_program *program, size_t entry) {
+    const nadir_sparse *matrix = &program->kkt.matrix;
+    size_t count = (size_t)(matrix->starts[entry + 1] - matrix->starts[entry]);
+    return entry >= program->size && nadir_max_norm(count, matrix->values + matrix->starts[entry]) < 1e-3;
+}
+
+/* Near the inflection of x^3, the curvature is about the root of the slope that is left. */
 static void sort_bounds(nadir_saddle_test *test) {
     const nadir_program *program = test->program;
+    double slope = 0;
     for (size_t k = 0; k < program->total; k++) {
         double v = test->at.v[k], near = NEAR_BOUND * (1 + fabs(v));
         double inward = v - program->lower[k] <= near ? 1 : program->upper[k] - v <= near ? -1 : 0;
-        bool firm = program->upper[k] - program->lower[k] <= near || inward * test->at.dual[k] > FIRM_MULTIPLIER;
+        bool firm = program->upper[k] - program->lower[k] <= near ||
+                    (inward * test->at.dual[k] > FIRM_MULTIPLIER && !is_flat_row(program, k));
         test->weights[k] = firm ? NADIR_HELD : 0;
         test->inward[k] = firm ? 0 : inward;
+        slope = inward == 0 && !firm ? nadir_max(fabs(test->at.dual[k]), slope) : slope;
     }
+    test->clear = nadir_max(LEAST_CLEAR, 100 * sqrt(slope));
 }
 
-/* From a random direction that leaves the loose bounds inwards. False if the held ones leave no direction. */
-static bool find_flattest(nadir_saddle_test *test) {
+/* From a random direction that leaves the loose bounds inwards, and in which a share `uneven` of the entries are small.
+ * False if the held ones leave no direction. */
+static bool find_flattest(nadir_saddle_test *test, double uneven) {
     const int iterations = 12;
     nadir_program *program = test->program;
     nadir_fill(program->total, 0, test->right);
     for (size_t i = 0; i < program->rows; i++) {
-        test->change[i] = test->inward[program->size + i] * fabs(nadir_random_entry(&test->seed));
+        test->change[i] = nadir_random(&test->seed) < 2 * uneven ? 0 : test->inward[program->size + i];
     }
     nadir_sparse_add_transposed(&program->kkt.jacobian, test->change, test->right);
     for (size_t j = 0; j < program->size; j++) {
         double random = nadir_random_entry(&test->seed);
+        random *= nadir_random(&test->seed) < uneven ? 0.05 : 1;
         test->right[j] += test->inward[j] != 0 ? test->inward[j] * fabs(random) : random;
     }
-    for (int k = 0; k < iterations; k++) {
-        nadir_kkt_solve(&program->kkt, test->right, NULL, k + 1 < iterations ? 1 : 1e-8, test->direction, test->change);
+    bool settled = false;
+    for (int k = 0; k < iterations && !settled; k++) {
+        nadir_kkt_solve(&program->kkt, test->right, NULL, 1e-4, test->direction, test->change);
         double length = nadir_max_norm(program->size, test->direction);
         if (!(length > 0 && isfinite(length))) {
             return false;
         }
         nadir_scale(program->total, 1 / length, test->direction, test->direction);
+        nadir_combine(program->size, test->direction, -1, test->right, test->move);
+        settled = nadir_max_norm(program->size, test->move) < 1e-3;
         nadir_copy(program->size, test->direction, test->right);
     }
     return true;
@@ -117,7 +134,7 @@ static double gain_at(nadir_saddle_test *test, double length) {
 
 /* Both ways along the direction, from long moves to short ones. */
 static double probe_direction(nadir_saddle_test *test) {
-    const int lengths = 5;
+    const int lengths = 4;
     double size = 1;
     for (size_t j = 0; j < test->program->size; j++) {
         size = nadir_max(fabs(test->at.v[j] * test->direction[j]), size);
@@ -150,19 +167,20 @@ static bool hold_blocking_bounds(nadir_saddle_test *test, int attempt) {
 /* Factors with nearly the least shift that makes the curvature positive. False if it is clearly so without one. */
 static bool factor_if_doubtful(nadir_saddle_test *test) {
     nadir_kkt *kkt = &test->program->kkt;
-    nadir_kkt_terms terms = {.weights = test->weights, .shift = -CLEAR_CURVATURE, .balance = 1, .regularisation = 1e-9};
+    nadir_kkt_terms terms = {
+        .weights = test->weights, .shift = -test->clear, .balance = 1, .regularisation = NADIR_REGULARISATION};
     nadir_outcome outcome = nadir_kkt_factor(kkt, &terms);
     if (outcome != NADIR_BREAKDOWN) {
         return false;
     }
-    double too_low = CLEAR_CURVATURE / 10;
-    for (terms.shift = CLEAR_CURVATURE; terms.shift < 1e30; terms.shift *= 64) {
+    double too_low = test->clear / 10;
+    for (terms.shift = test->clear; terms.shift < 1e30; terms.shift *= 64) {
         if ((outcome = nadir_kkt_factor(kkt, &terms)) != NADIR_BREAKDOWN) {
             break;
         }
         too_low = terms.shift;
     }
-    for (double enough = terms.shift; outcome == NADIR_DONE && enough > CLEAR_CURVATURE;) {
+    for (double enough = terms.shift; outcome == NADIR_DONE && enough > test->clear;) {
         terms.shift = enough < 1.4 * too_low ? enough : sqrt(too_low * enough);
         bool definite = nadir_kkt_factor(kkt, &terms) == NADIR_DONE;
         if (terms.shift == enough) {
@@ -173,23 +191,36 @@ static bool factor_if_doubtful(nadir_saddle_test *test) {
     return outcome == NADIR_DONE;
 }
 
-/* Which loose bounds a way down leaves is a hard question in general (Murty and Kabadi 1987), so a few are tried. */
+/* Where several directions are flat, as for x y z at 0, only some of their mixtures lead down. */
+static double probe_flattest(nadir_saddle_test *test, int directions) {
+    double gain = 0;
+    for (int k = 0; k < directions && gain == 0 && !nadir_budget_is_spent(test->program->run->budget); k++) {
+        gain = find_flattest(test, k % 2 ? 0.35 : 0) ? probe_direction(test) : 0;
+    }
+    return gain;
+}
+
+/* Which loose bounds a way down leaves is a hard question in general (Murty and Kabadi 1987), so a few are tried.
+ * On a quadratic with linear rows, a flat direction stays flat. */
 static double find_gain(nadir_saddle_test *test) {
     const int attempts = 2, max_rounds = 6;
+    const nadir_program *program = test->program;
+    bool cheap = program->run->facts->work + (double)program->total < 1e3;
+    int directions = program->quadratic ? 1 : cheap ? 12 : 2;
     for (int attempt = 0; attempt < attempts; attempt++) {
+        int round = 0;
         sort_bounds(test);
-        for (int round = 0; round < max_rounds; round++) {
-            if (!factor_if_doubtful(test) || !find_flattest(test)) {
-                attempt += round == 0 ? attempts : 0;
+        do {
+            if (!factor_if_doubtful(test)) {
                 break;
             }
-            double gain = probe_direction(test);
+            double gain = probe_flattest(test, round == 0 && attempt == 0 ? directions : 1);
             if (gain > 0) {
                 return gain;
             }
-            if (!hold_blocking_bounds(test, attempt)) {
-                break;
-            }
+        } while (hold_blocking_bounds(test, attempt) && ++round < max_rounds);
+        if (round == 0) {
+            break;
         }
     }
     return 0;
@@ -204,7 +235,6 @@ nadir_judgement nadir_saddle_test_run(nadir_saddle_test *test, const nadir_itera
     nadir_sample_balance(program, &test->at, 1);
     nadir_program_load_hessian(program, &test->at, 1);
     program->escape_gain = find_gain(test);
-    TRACE(1, "  saddle gain %.1e\n", program->escape_gain);
     if (program->escape_gain == 0) {
         return (nadir_judgement){.finding = NADIR_FOUND_OPTIMAL};
     }
