@@ -18,7 +18,11 @@ static const nadir_variable VARIABLES[] = {
     {.name = "w", .shape = {1, 3, 0}, .lower = LOWER, .upper = NUMBERS},
 };
 
-static const nadir_data DATA[] = {{"n", {0, 0, 0}, &NUMBERS[3]}, {"t", {1, 3, 0}, NUMBERS}, {"A", {2, 2, 3}, NUMBERS}};
+static const nadir_data DATA[] = {
+    {.name = "n", .values = &NUMBERS[3]},
+    {.name = "t", .shape = {1, 3, 0}, .values = NUMBERS},
+    {.name = "A", .shape = {2, 2, 3}, .values = NUMBERS},
+};
 
 static void solve_briefly(nadir_model *model, nadir_method method) {
     nadir_options options = {.method = method, .max_iterations = 8};
