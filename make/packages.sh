@@ -10,10 +10,14 @@ if ! grep -qsx 'ID=debian' /etc/os-release || ! grep -qsx 'VERSION_ID="12"' /etc
     exit 0
 fi
 
+# A package that another provides is not missing: NodeSource's nodejs holds npm, and Debian's npm would remove it.
+present=$(dpkg-query --show --showformat '${db:Status-Status} ${Package} ${Provides} \n' | grep '^installed ' | tr , ' ')
 set --
 for package in $wanted; do
-    dpkg-query --show --showformat '${db:Status-Status}\n' "$package" 2>/dev/null | grep -qx installed ||
-        set -- "$@" "$package"
+    case $present in
+    *" $package "*) ;;
+    *) set -- "$@" "$package" ;;
+    esac
 done
 [ $# -gt 0 ] || exit 0
 

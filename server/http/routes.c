@@ -21,6 +21,8 @@ static const route ROUTES[] = {
     {"GET", "/healthz", handle_health, .access = OPEN_TO_ALL, .is_probe = true},
     {"GET", "/readyz", handle_ready, .access = OPEN_TO_ALL, .is_probe = true},
     {"GET", "/openapi.json", handle_openapi, .access = OPEN_TO_ALL},
+    {"GET", "/", handle_dashboard, .access = OPEN_TO_ALL},
+    {"GET", "/dashboard/{folder}/{name}", handle_dashboard, .access = OPEN_TO_ALL, .is_probe = true},
 };
 enum { ROUTE_COUNT = sizeof ROUTES / sizeof *ROUTES };
 static_assert((int)ROUTE_COUNT < (int)MOST_ROUTES, "Each route needs its metrics, and so do requests without one.");

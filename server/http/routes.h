@@ -36,5 +36,6 @@ void handle_health(exchange *call);
 void handle_ready(exchange *call);
 void handle_status(exchange *call);
 void handle_metrics(exchange *call);
+void handle_dashboard(exchange *call);
 
 #endif

@@ -1,0 +1,143 @@
+// What the dashboard reads of the API's documents. /openapi.json describes them in full.
+
+/** A scalar, a vector or a matrix. A number that is not finite arrives as null. */
+type Shaped = number | null | Shaped[];
+type Point = Record<string, Shaped>;
+
+interface Declaration {
+  size?: unknown;
+  start?: unknown;
+  lower?: unknown;
+  upper?: unknown;
+}
+
+type Constraint = string | { lower?: unknown; upper?: unknown };
+
+interface Problem {
+  name?: string;
+  minimize?: string | object;
+  maximize?: string | object;
+  variables?: Record<string, unknown>;
+  data?: Record<string, unknown>;
+  constraints?: Constraint[];
+  method?: string;
+  options?: Record<string, unknown>;
+  sweep?: Record<string, unknown>;
+}
+
+interface Fault {
+  code: string;
+  detail: string;
+  status?: number;
+  pointer?: string;
+  line?: number;
+  column?: number;
+}
+
+interface Iteration {
+  iteration: number;
+  objective: number | null;
+  optimality: number | null;
+  infeasibility?: number | null;
+  step_norm: number | null;
+  step_size?: number;
+  radius?: number;
+  ratio?: number | null;
+  accepted?: boolean;
+  seconds: number;
+  variables?: Point;
+  trial?: Point;
+}
+
+interface Summary {
+  status: string;
+  objective: number | null;
+  method: string;
+  iterations: number;
+}
+
+interface Result extends Summary {
+  name?: string;
+  scope: string;
+  message: string;
+  variables: Point | null;
+  optimality: number | null;
+  infeasibility: number | null;
+  constraints: Shaped[];
+  multipliers: Shaped[];
+  bound_multipliers?: Point | null;
+  standard_errors?: Point | null;
+  optima?: { objective: number; variables: Point; starts: number }[];
+  evaluations: { objective: number; gradient: number; hessian: number };
+  seconds: { queue: number; setup: number; solve: number };
+  trace?: Iteration[];
+}
+
+type JobEvent = { seq: number } & (
+  | { event: "queued" | "started" }
+  | ({ event: "iteration" } & Iteration)
+  | { event: "result"; result: Result }
+  | { event: "error"; error: Fault }
+);
+
+interface Job {
+  id: string;
+  name: string | null;
+  index?: number;
+  state: string;
+  created: string;
+  progress: Iteration | null;
+  result: Summary | null;
+  error: Fault | null;
+}
+
+interface Load {
+  workers: number;
+  busy_workers: number;
+  queued_solves: number;
+  queued_jobs: number | null;
+  running_jobs: number | null;
+}
+
+interface Method {
+  name: string;
+  family: string;
+  summary: string;
+  constraints: boolean;
+  options: string[];
+  defaults: Record<string, unknown>;
+}
+
+interface Option {
+  type: string;
+  default: unknown;
+  summary: string;
+  choices?: string[];
+}
+
+/** The answer of /v1/methods, with the examples. */
+interface Catalogue {
+  methods: Method[];
+  options: Record<string, Option>;
+  examples: Problem[];
+}
+
+interface Evaluation {
+  objective: number | null;
+  variables: Point;
+  gradient: Point;
+  lower: Point;
+  upper: Point;
+  over: string[];
+  hessian?: number[][] | { rows: number[]; cols: number[]; values: number[] };
+  values?: Shaped;
+  infeasibility?: Shaped;
+  boundaries?: { constraint: number; row: number; lower: number | null; upper: number | null; values: Shaped }[];
+  boundaries_omitted?: number;
+}
+
+/** One of the dashboard's pages. `signal` aborts when the user leaves it, or enters it anew. */
+interface View {
+  element: HTMLElement;
+  enter(parameters: URLSearchParams, signal: AbortSignal): void;
+}

@@ -1,0 +1,125 @@
+// A line chart against the iteration, on a log scale.
+import { eachFrame, make, setText } from "./dom.js";
+import { formatCount, formatNumber, formatTicks } from "./format.js";
+
+const MARGIN = { top: 8, right: 14, bottom: 22, left: 46 };
+const MOST_DOTS = 60;
+
+/** @typedef {[iteration: number, value: number]} Sample */
+/** @typedef {{samples: Sample[], slot: number, dimmed?: boolean}} Line */
+
+/** @param {Sample} sample */
+const isDrawable = ([, value]) => value > 0 && value < Infinity;
+
+/** @param {number} exponent */
+const powerOfTen = (exponent) =>
+  exponent === 0 ? "1" : `10${[...String(exponent)].map((sign) => "⁰¹²³⁴⁵⁶⁷⁸⁹"[Number(sign)] ?? "⁻").join("")}`;
+
+/** @param {number[]} domain @returns {[number, string][]} */
+function valueTicks([low, high]) {
+  if (high / low >= 100) {
+    const exponents = d3.ticks(Math.log10(low), Math.log10(high), 4).filter(Number.isInteger);
+    return exponents.map((exponent) => [10 ** exponent, powerOfTen(exponent)]);
+  }
+  const round = [1, 2, 5].flatMap((digit) => d3.range(3).map((k) => digit * 10 ** (Math.floor(Math.log10(low)) + k)));
+  const ticks = high / low > 5 ? round.filter((tick) => low <= tick && tick <= high) : d3.ticks(low, high, 3);
+  return formatTicks(ticks).map((label, i) => [ticks[i], label]);
+}
+
+/** Gives the first iterations room when one method takes thousands. @param {number} last */
+export const iterationScale = (last) => d3.scaleSymlog().constant(8).domain([0, last]);
+
+export class Chart {
+  #title = make("h3");
+  #readout = make("span");
+  #plot = make("div", { class: "plot" });
+  #svg = d3.select(this.#plot).append("svg").attr("role", "img");
+  #layers = { grid: this.#svg.append("g"), axis: this.#svg.append("g"), lines: this.#svg.append("g") };
+  #cursor = this.#svg.append("line").attr("class", "cursor");
+  #redraw = eachFrame(() => this.#draw());
+  /** @type {Line[]} */ #lines = [];
+  /** @type {number | undefined} */ #marked;
+  /** @type {number | undefined} */ #pointer;
+  #size = { width: 0, height: 0 };
+  #compressed;
+  element = make("figure", { class: "chart" }, make("figcaption", {}, this.#title, this.#readout), this.#plot);
+
+  constructor({ compressed = false } = {}) {
+    this.#compressed = compressed;
+    new ResizeObserver(([{ contentRect }]) => {
+      this.#size = contentRect;
+      this.#redraw();
+    }).observe(this.#plot);
+    this.#svg.on("pointermove pointerleave", () => {
+      this.#pointer = d3.event.type === "pointermove" ? d3.clientPoint(this.#plot, d3.event)[0] : undefined;
+      this.#redraw();
+    });
+  }
+
+  /** @param {string} title @param {Line[]} lines @param {number} [marked] An iteration to point out. */
+  show(title, lines, marked) {
+    setText(this.#title, title);
+    this.#svg.attr("aria-label", `${title} by iteration, on a log scale`);
+    this.#lines = lines;
+    this.#marked = marked;
+    this.#redraw();
+  }
+
+  #draw() {
+    const { width, height } = this.#size;
+    if (width === 0) return;
+    const samples = this.#lines.flatMap((line) => line.samples);
+    const last = Math.max(1, d3.max(samples, ([iteration]) => iteration) ?? 1);
+    const [low = 1, high = 1] = d3.extent(samples.filter(isDrawable), ([, value]) => value);
+    const across = [MARGIN.left, width - MARGIN.right];
+    const x = this.#compressed ? iterationScale(last).range(across) : d3.scaleLinear([0, last], across);
+    const y = d3.scaleLog(high > low ? [low, high] : [low / 2, high * 2], [height - MARGIN.bottom - 4, MARGIN.top]);
+    this.#drawAxes(x, y, last);
+    this.#drawLines(x, y);
+    this.#drawCursor(x);
+  }
+
+  /** @param {Scale} x @param {Scale} y @param {number} last */
+  #drawAxes(x, y, last) {
+    const levels = valueTicks(y.domain());
+    const values = d3.axisLeft(y).tickValues(levels.map(([value]) => value));
+    values.tickFormat((_, i) => levels[i][1]).tickSize(x.range()[0] - x.range()[1]);
+    this.#layers.grid.attr("transform", `translate(${MARGIN.left})`).call(values.tickPadding(6));
+    const decades = [0, ...d3.range(1, Math.log10(last) + 1e-9).map((exponent) => 10 ** exponent)];
+    const ticks = this.#compressed && last > 100 ? decades : d3.ticks(0, last, 4).filter(Number.isInteger);
+    const iterations = d3.axisBottom(x).tickValues(ticks).tickSize(0).tickPadding(7);
+    iterations.tickFormat(d3.format(last < 1e4 ? "d" : "~s"));
+    this.#layers.axis.attr("transform", `translate(0,${this.#size.height - MARGIN.bottom})`).call(iterations);
+  }
+
+  /** @param {Scale} x @param {Scale} y */
+  #drawLines(x, y) {
+    /** @param {Sample} sample @returns {[number, number]} */
+    const place = ([iteration, value]) => [Number(x(iteration)), Number(y(value))];
+    const groups = this.#layers.lines.selectAll("g").data(this.#lines).join("g");
+    groups.attr("class", ({ slot, dimmed }) => `line slot-${slot}${dimmed ? " dimmed" : ""}`);
+    const drawn = groups.selectAll("path").data(({ samples }) => [samples.filter(isDrawable).map(place)]);
+    drawn.join("path").attr("d", d3.line());
+    groups
+      .selectAll("circle")
+      .data(({ samples }) => samples.filter(isDrawable).slice(samples.length > MOST_DOTS || this.#compressed ? -1 : 0))
+      .join("circle")
+      .attr("r", 2.5)
+      .attr("transform", (sample) => `translate(${place(sample)})`);
+  }
+
+  /** @param {Scale} x */
+  #drawCursor(x) {
+    const samples = this.#lines.length === 1 ? this.#lines[0].samples : [];
+    const pointed = this.#pointer === undefined ? undefined : x.invert(this.#pointer);
+    const sample = samples.find(([iteration]) => iteration + 0.5 >= (pointed ?? Infinity)) ?? samples.at(-1);
+    const marked = pointed !== undefined && sample ? sample[0] : this.#marked;
+    setText(this.#readout, sample ? `${formatNumber(sample[1], 4)} at ${formatCount(sample[0])}` : "by iteration");
+    this.#cursor
+      .attr("visibility", marked === undefined ? "hidden" : "visible")
+      .attr("transform", `translate(${x(marked ?? 0)})`)
+      .attr("y2", this.#size.height - MARGIN.bottom);
+  }
+}
+
+/** @typedef {d3.ScaleContinuousNumeric<number, number>} Scale */

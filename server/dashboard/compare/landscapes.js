@@ -1,0 +1,37 @@
+// Problems in two variables, each chosen to show one difference between the methods. The first is a first visit's.
+
+/** @type {Problem[]} */
+export const LANDSCAPES = [
+  {
+    name: "A curved valley",
+    minimize: "5*(y - x^2)^2 + (1 - x)^2",
+    variables: { x: -1.3, y: 0.2 },
+  },
+  {
+    name: "A narrow bowl",
+    minimize: "x^2 + 12*y^2",
+    variables: { x: -5, y: 1 },
+    options: { line_search: "exact" },
+  },
+  {
+    name: "Four basins",
+    minimize: "(x^2 + y - 11)^2 + (x + y^2 - 7)^2",
+    variables: { x: -0.6, y: -0.8 },
+  },
+  {
+    name: "A saddle on the way",
+    minimize: "x^2 + y^4/4 - y^2",
+    variables: { x: -2.5, y: 0 },
+  },
+  {
+    name: "A valley cut by bounds",
+    minimize: "5*(y - x^2)^2 + (1 - x)^2",
+    variables: { x: { start: -1.2, lower: -1.4, upper: 0.7 }, y: { start: 1.1, lower: 0.1, upper: 1.3 } },
+  },
+  {
+    name: "A disc with a slice off",
+    minimize: "(x - 2)^2 + 2*(y - 1.2)^2",
+    variables: { x: -0.9, y: -0.6 },
+    constraints: ["x^2 + y^2 <= 2", "y <= 0.9 - 0.2*x", "x + 2*y >= -2.5"],
+  },
+];

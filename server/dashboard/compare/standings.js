@@ -1,0 +1,111 @@
+// The table beside the map, the choice of methods, and the account of one step.
+import { badge, fill, make, row, table } from "../common/dom.js";
+import { formatCount, formatNumber, formatObjective, formatSeconds, titleOf } from "../common/format.js";
+import { swatch } from "./pen.js";
+import { stepIndex } from "./race.js";
+
+/** @typedef {import("./race.js").Run} Run */
+
+/** @param {Result["evaluations"]} counts */
+const describeEvaluations = ({ objective, gradient, hessian }) =>
+  `Objective ${formatCount(objective)}, gradient ${formatCount(gradient)}, Hessian ${formatCount(hessian)}`;
+
+export class Standings {
+  #body = make("tbody");
+  #chips = make("div", { class: "chips", role: "group", "aria-label": "Methods to compare" });
+  #listener;
+  element = make(
+    "section",
+    { class: "standings card stack" },
+    table(
+      "Comparison",
+      ["Method", "Iterations", make("abbr", { title: "Evaluations of the objective" }, "Evals"), "Time", "Final value"],
+      this.#body,
+    ),
+    this.#chips,
+  );
+
+  /**
+   * @param {Method[]} methods
+   * @param {{onToggle: (name: string) => void, onFocus: (name: string) => void, onHighlight: (name?: string) => void}} listener
+   */
+  constructor(methods, listener) {
+    this.#listener = listener;
+    const chip = (/** @type {Method} */ { name, summary }) =>
+      make(
+        "button",
+        { type: "button", value: name, title: summary, click: () => listener.onToggle(name) },
+        titleOf(name),
+      );
+    fill(this.#chips, ...methods.map(chip));
+  }
+
+  /** @param {Run[]} runs @param {string[]} usable The methods that can take this problem. */
+  show(runs, usable) {
+    fill(this.#body, ...runs.flatMap((run) => this.#rowsOf(run)));
+    for (const chip of this.#chips.querySelectorAll("button")) {
+      const run = runs.find(({ method }) => method === chip.value);
+      chip.ariaPressed = String(run !== undefined);
+      chip.className = run ? `slot-${run.slot}` : "";
+      chip.hidden = !usable.includes(chip.value);
+    }
+  }
+
+  /** @param {string | undefined} method */
+  showFocus(method) {
+    for (const button of this.#body.querySelectorAll("button")) button.ariaPressed = String(button.value === method);
+  }
+
+  /** @param {Run} run */
+  #rowsOf({ method, slot, result, seconds = 0, fault }) {
+    const name = make(
+      "button",
+      { type: "button", value: method, title: "Follow its steps" },
+      swatch(slot),
+      titleOf(method),
+    );
+    const figures = result
+      ? [
+          formatCount(result.iterations),
+          make("span", { title: describeEvaluations(result.evaluations) }, formatCount(result.evaluations.objective)),
+          formatSeconds(seconds),
+          formatObjective(result.objective, 5),
+        ]
+      : Array(4).fill(fault ? "–" : "…");
+    const main = row(name, ...figures);
+    main.addEventListener("click", () => this.#listener.onFocus(method));
+    main.addEventListener(
+      "pointerenter",
+      (event) => event.pointerType === "mouse" && this.#listener.onHighlight(method),
+    );
+    main.addEventListener("pointerleave", () => this.#listener.onHighlight());
+    const remark = fault?.detail ?? (result?.status === "optimal" ? "" : result?.message);
+    if (!remark) return [main];
+    const cell = make("td", { colspan: 5 }, badge(result?.status ?? "refused"), " ", remark);
+    return [main, make("tr", { class: "remark" }, cell)];
+  }
+}
+
+/** What a method did at an iteration. @param {Run} run @param {number} iteration */
+export function describeStep({ method, slot, steps }, iteration) {
+  const step = steps[stepIndex(steps, iteration)];
+  if (!step) return [];
+  /** @param {string} label @param {number | null | undefined} value */
+  const fact = (label, value) =>
+    typeof value === "number" && make("span", {}, `${label} `, make("b", {}, formatNumber(value, 3)));
+  const isOver = step === steps.at(-1) && step.iteration < iteration;
+  return [
+    make("strong", {}, swatch(slot), titleOf(method)),
+    step.iteration < iteration && make("span", {}, `${isOver ? "ended" : "as"} at ${formatCount(step.iteration)}`),
+    fact("objective", step.objective),
+    ...(isOver
+      ? []
+      : [
+          fact("infeasibility", step.infeasibility),
+          fact("step size", step.step_size),
+          fact("radius", step.radius),
+          fact("actual ÷ predicted", step.ratio),
+          step.accepted !== undefined && badge(step.accepted ? "accepted" : "rejected"),
+        ]),
+  ];
+}

@@ -1,0 +1,54 @@
+// Shows a fault with the text that it points at.
+import { make } from "../common/dom.js";
+import { parseJson } from "../common/problem.js";
+
+const CONTEXT = 20; // Characters on each side of the column, which fit a phone.
+
+/** @param {string} pointer */
+export const keysOf = (pointer) =>
+  pointer
+    .split("/")
+    .slice(1)
+    .map((key) => key.replaceAll("~1", "/").replaceAll("~0", "~"));
+
+/** The line or the expression in which the fault's column counts. @param {Fault} fault @param {string} text */
+function sourceOf({ line, pointer = "" }, text) {
+  if (line) return text.split("\n")[line - 1] ?? "";
+  const found = keysOf(pointer).reduce((parent, key) => parent?.[key], parseJson(text));
+  return typeof found === "string" ? found : "";
+}
+
+/** @param {string} source @param {number} column From 1, in characters. */
+function excerpt(source, column) {
+  const characters = [...source.replace(/\s/g, " ")];
+  const [from, to] = [Math.max(0, column - 1 - CONTEXT), column + CONTEXT];
+  return make(
+    "pre",
+    {},
+    (from > 0 ? "…" : "") + characters.slice(from, column - 1).join(""),
+    make("mark", {}, characters[column - 1] ?? " "),
+    characters.slice(column, to).join("") + (to < characters.length ? "…" : ""),
+  );
+}
+
+/** @param {Fault} fault @param {string} [text] The problem as it was sent. */
+export function showFault(fault, text = "") {
+  const { detail, pointer, line, column } = fault;
+  const source = column ? sourceOf(fault, text) : "";
+  const place = [line ? `line ${line}` : pointer, column && `column ${column}`].filter(Boolean).join(", ");
+  return make(
+    "div",
+    { class: "fault", role: "alert" },
+    make("p", {}, detail),
+    source && excerpt(source, column ?? 1),
+    place && make("small", {}, `At ${place}`),
+  );
+}
+
+/** Puts the caret on a character. @param {HTMLTextAreaElement} field @param {number} line From 0. @param {number} column From 1. */
+export function selectCharacter(field, line, column) {
+  const lines = field.value.split("\n");
+  const lineStart = d3.sum(lines.slice(0, line), (each) => each.length + 1);
+  const offset = lineStart + [...field.value.slice(lineStart)].slice(0, column - 1).join("").length;
+  field.setSelectionRange(offset, offset + 1);
+}

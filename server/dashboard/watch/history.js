@@ -1,0 +1,34 @@
+// A solve's iterations, evenly thinned as they come, so that memory and drawing cost the same however long it runs.
+
+const MOST_KEPT = 1000;
+
+export class History {
+  /** @type {Iteration[]} */ #kept = [];
+  /** @type {Iteration | undefined} */ latest;
+  #stride = 1;
+  #seen = 0;
+  #offset = 0;
+
+  /** @param {Iteration} event */
+  add(event) {
+    // Each start of a multistart counts from 0. They are laid end to end.
+    if (this.latest && event.iteration + this.#offset < this.latest.iteration) {
+      this.#offset = this.latest.iteration - event.iteration;
+    }
+    this.latest = { ...event, iteration: event.iteration + this.#offset, variables: undefined, trial: undefined };
+    if (this.#seen++ % this.#stride === 0) this.#kept.push(this.latest);
+    if (this.#kept.length > MOST_KEPT) {
+      this.#kept = this.#kept.filter((_, i) => i % 2 === 0);
+      this.#stride *= 2;
+    }
+  }
+
+  /** @param {"objective" | "optimality" | "infeasibility" | "radius" | "step_size" | "step_norm"} key */
+  samples(key) {
+    const events = !this.latest || this.latest === this.#kept.at(-1) ? this.#kept : [...this.#kept, this.latest];
+    const samples = events
+      .map((event) => [event.iteration, event[key]])
+      .filter(([, value]) => typeof value === "number");
+    return /** @type {import("../common/chart.js").Sample[]} */ (samples);
+  }
+}

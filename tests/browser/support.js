@@ -1,0 +1,84 @@
+// The real daemon and a real Chromium, on loopback ports that the kernel picks.
+import assert from "node:assert/strict";
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { chromium } from "playwright-core";
+
+const PATIENCE_MS = 60_000;
+
+export const VALLEY = { minimize: "100*(y - x^2)^2 + (1 - x)^2", variables: { x: -1.2, y: 1 } };
+export const ENDLESS = {
+  ...VALLEY,
+  method: "gradient_descent",
+  options: { line_search: "fixed", step: 1e-12, max_iterations: 1e15, time_limit: 600 },
+};
+
+export class Daemon {
+  #folder = mkdtempSync(join(tmpdir(), "nadir-browser-"));
+  #process;
+
+  constructor(...flags) {
+    this.flags = flags;
+  }
+
+  async start() {
+    const command = ["serve", "--listen", "127.0.0.1:0", "--data", this.#folder, "--workers", "2", ...this.flags];
+    this.#process = spawn(process.env.NADIR ?? "build/nadir", command, { stdio: ["ignore", "ignore", "pipe"] });
+    let log = "";
+    this.port = await new Promise((resolve, reject) => {
+      this.#process.on("exit", () => reject(new Error(log)));
+      this.#process.stderr.on("data", (text) => {
+        if (log.length < 1e4) log += text;
+        const address = /127\.0\.0\.1:(\d+)\D/.exec(log.slice(log.indexOf("listening")));
+        if (address) resolve(Number(address[1]));
+      });
+    });
+    this.url = `http://127.0.0.1:${this.port}/`;
+    return this;
+  }
+
+  async halt() {
+    if (this.#process.exitCode === null && this.#process.kill()) await once(this.#process, "exit");
+    assert.equal(this.#process.exitCode, 0);
+  }
+
+  async stop() {
+    await this.halt();
+    rmSync(this.#folder, { recursive: true });
+  }
+
+  async call(method, path, body) {
+    const response = await fetch(this.url + path, { method, body: JSON.stringify(body) });
+    return response.status === 204 ? undefined : response.json();
+  }
+}
+
+export function launchBrowser() {
+  const executablePath = process.env.CHROMIUM ?? execFileSync("sh", ["-c", "command -v chromium"]).toString().trim();
+  return chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"], timeout: 3 * PATIENCE_MS });
+}
+
+/** A page of a new profile. `complaints` gathers its console's errors and warnings, and uncaught exceptions. */
+export async function openPage(browser, options = {}) {
+  const page = await browser.newPage({ viewport: { width: 1440, height: 900 }, ...options });
+  const complaints = [];
+  page.setDefaultTimeout(PATIENCE_MS);
+  page.on("pageerror", (error) => complaints.push(error.stack));
+  page.on("console", (message) => ["error", "warning"].includes(message.type()) && complaints.push(message.text()));
+  return { page, complaints };
+}
+
+export const compareAddress = (problem, choices = {}) =>
+  `#compare?${new URLSearchParams({ ...choices, problem: JSON.stringify(problem) })}`;
+
+export const nextFrame = (page) =>
+  page.evaluate(() => new Promise((resolve) => requestAnimationFrame(() => requestAnimationFrame(resolve))));
+
+/** Waits until every method has ended and the contours are drawn. */
+export async function compared(page) {
+  await page.locator('.compare[aria-busy="false"] .map[aria-busy="false"]').waitFor();
+  await nextFrame(page);
+}
