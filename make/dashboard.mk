@@ -37,7 +37,7 @@ $(NODE_MODULES)/.package-lock.json: tests/browser/package-lock.json
 .PHONY: check-browser lint-dashboard format-dashboard pictures
 check: $(if $(VARIANT),,check-browser)
 check-browser: $(BUILD)/nadir $(NODE_MODULES)/.package-lock.json
-	NADIR=$(BUILD)/nadir node tests/browser/all.js
+	NADIR=$(BUILD)/nadir node --test tests/browser/*_test.js
 
 PRETTIER = $(NODE_MODULES)/.bin/prettier --print-width 120 --log-level warn server/dashboard examples/*.html tests/browser/*.js
 

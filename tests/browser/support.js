@@ -3,11 +3,13 @@ import assert from "node:assert/strict";
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdtempSync, rmSync } from "node:fs";
+import { connect, createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { after, before, describe, it } from "node:test";
 import { chromium } from "playwright-core";
 
-const PATIENCE_MS = 60_000;
+const PATIENCE_MS = Number(process.env.PATIENCE_MS ?? 60_000);
 
 export const VALLEY = { minimize: "100*(y - x^2)^2 + (1 - x)^2", variables: { x: -1.2, y: 1 } };
 export const ENDLESS = {
@@ -56,6 +58,35 @@ export class Daemon {
   }
 }
 
+/** Listens on loopback, and gives the origin. */
+export async function listen(server) {
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  return `http://127.0.0.1:${server.address().port}`;
+}
+
+/** Stands between the browser and the daemon, so that a test can cut the line. */
+export async function startRelay(daemon) {
+  const sockets = new Set();
+  let isCut = false;
+  const server = createServer((near) => {
+    if (isCut) return near.destroy();
+    const far = connect(daemon.port, "127.0.0.1");
+    for (const [from, to] of [
+      [near, far],
+      [far, near],
+    ]) {
+      sockets.add(from.on("error", () => {}).on("close", () => to.destroy()));
+      from.pipe(to);
+    }
+  });
+  const url = `${await listen(server.unref())}/`;
+  const cut = () => {
+    isCut = true;
+    sockets.forEach((socket) => socket.destroy());
+  };
+  return { url, cut, mend: () => (isCut = false) };
+}
+
 export function launchBrowser() {
   const executablePath = process.env.CHROMIUM ?? execFileSync("sh", ["-c", "command -v chromium"]).toString().trim();
   return chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"], timeout: 3 * PATIENCE_MS });
@@ -81,4 +112,53 @@ export const nextFrame = (page) =>
 export async function compared(page) {
   await page.locator('.compare[aria-busy="false"] .map[aria-busy="false"]').waitFor();
   await nextFrame(page);
+}
+
+/** Asserts again and again, until it holds or patience runs out. */
+export async function eventually(check) {
+  for (const deadline = Date.now() + PATIENCE_MS; ; await new Promise((resolve) => setTimeout(resolve, 25))) {
+    try {
+      return await check();
+    } catch (error) {
+      if (Date.now() > deadline) throw error;
+    }
+  }
+}
+
+export const press = (within, name) => within.getByRole("button", { name, exact: true }).click();
+
+/** The text of each cell of a table's body. */
+export const cellsOf = (page, name) =>
+  page
+    .getByRole("table", { name, exact: true })
+    .evaluate((table) => [...table.tBodies[0].rows].map((row) => [...row.cells].map((cell) => cell.textContent)));
+
+export const numberIn = (text) => Number(text.replaceAll("−", "-").replaceAll(",", ""));
+
+/**
+ * Tests that share a browser, each with a daemon and a profile of its own. Any complaint on the console fails one,
+ * except Chromium's own note of a failed request that the test provokes and names in `provokes`.
+ */
+export function suite(title, define) {
+  describe(title, () => {
+    let browser;
+    before(async () => (browser = await launchBrowser()));
+    after(() => browser.close());
+    define((name, run, { flags = [], provokes = /$^/, ...pageOptions } = {}) =>
+      it(name, async () => {
+        const daemon = await new Daemon(...flags).start();
+        const { page, complaints } = await openPage(browser, pageOptions);
+        try {
+          await run({ page, daemon });
+        } finally {
+          await page.close();
+          await daemon.stop();
+        }
+        const isProvoked = (text) => text.startsWith("Failed to load resource") && provokes.test(text);
+        assert.deepEqual(
+          complaints.filter((text) => !isProvoked(text)),
+          [],
+        );
+      }));
+  });
 }

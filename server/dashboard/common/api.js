@@ -1,5 +1,6 @@
 // Every call that the dashboard makes. Paths are relative, so that it also works under a proxy's prefix.
 import { currentToken, replaceToken } from "../shell/token.js";
+import { parseJson } from "./problem.js";
 
 const LONGEST_SILENCE_MS = 20_000;
 const FIRST_RETRY_MS = 250;
@@ -67,15 +68,16 @@ export const solveAll = (problems, signal) => call("POST", "v1/solve", JSON.stri
 export const evaluate = (request, signal) => call("POST", "v1/evaluate", JSON.stringify(request), signal);
 
 /**
- * Evaluates a problem at its start. It goes as typed, so that the daemon judges the text; a fault's place is the text's.
+ * Evaluates a problem at its start. It goes as typed, so that the daemon judges the text itself.
  * @param {string} text @param {AbortSignal} [signal] @returns {Promise<Evaluation>}
  */
 export async function survey(text, signal) {
+  const isMalformed = parseJson(text) === undefined; // Then it goes bare, and the fault's line and column are its own.
   try {
-    return await call("POST", "v1/evaluate", `{"hessian": false, "problem":\n${text}}`, signal);
+    return await call("POST", "v1/evaluate", isMalformed ? text : `{"hessian": false, "problem": ${text}}`, signal);
   } catch (error) {
-    const { pointer, line, ...rest } = faultOf(error);
-    throw new Refusal({ ...rest, pointer: pointer?.replace(/^\/problem/, ""), line: line && line - 1 });
+    const { pointer, ...rest } = faultOf(error);
+    throw new Refusal({ ...rest, pointer: pointer?.replace(/^\/problem/, "") });
   }
 }
 

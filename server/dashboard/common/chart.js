@@ -2,14 +2,15 @@
 import { eachFrame, make, setText } from "./dom.js";
 import { formatCount, formatNumber, formatTicks } from "./format.js";
 
-const MARGIN = { top: 8, right: 14, bottom: 22, left: 46 };
+const MARGIN = { top: 8, right: 14, bottom: 22, left: 50 };
 const MOST_DOTS = 60;
+const ZERO_GAP = 16; // A log scale has no 0, so an exact one gets a line of its own below.
 
 /** @typedef {[iteration: number, value: number]} Sample */
 /** @typedef {{samples: Sample[], slot: number, dimmed?: boolean}} Line */
 
 /** @param {Sample} sample */
-const isDrawable = ([, value]) => value > 0 && value < Infinity;
+const isDrawable = ([, value]) => value >= 0 && value < Infinity;
 
 /** @param {number} exponent */
 const powerOfTen = (exponent) =>
@@ -34,7 +35,11 @@ export class Chart {
   #readout = make("span");
   #plot = make("div", { class: "plot" });
   #svg = d3.select(this.#plot).append("svg").attr("role", "img");
-  #layers = { grid: this.#svg.append("g"), axis: this.#svg.append("g"), lines: this.#svg.append("g") };
+  #layers = {
+    grid: this.#svg.append("g").attr("class", "grid"),
+    axis: this.#svg.append("g"),
+    lines: this.#svg.append("g"),
+  };
   #cursor = this.#svg.append("line").attr("class", "cursor");
   #redraw = eachFrame(() => this.#draw());
   /** @type {Line[]} */ #lines = [];
@@ -70,21 +75,31 @@ export class Chart {
     if (width === 0) return;
     const samples = this.#lines.flatMap((line) => line.samples);
     const last = Math.max(1, d3.max(samples, ([iteration]) => iteration) ?? 1);
-    const [low = 1, high = 1] = d3.extent(samples.filter(isDrawable), ([, value]) => value);
+    const values = samples.filter(isDrawable).map(([, value]) => value);
+    const [low = 1, high = 1] = d3.extent(values.filter((value) => value > 0));
     const across = [MARGIN.left, width - MARGIN.right];
     const x = this.#compressed ? iterationScale(last).range(across) : d3.scaleLinear([0, last], across);
-    const y = d3.scaleLog(high > low ? [low, high] : [low / 2, high * 2], [height - MARGIN.bottom - 4, MARGIN.top]);
-    this.#drawAxes(x, y, last);
+    const floor = height - MARGIN.bottom - 4;
+    const domain = high > low ? [low, high] : [low / 2, high * 2];
+    const log = d3.scaleLog(domain, [values.includes(0) ? floor - ZERO_GAP : floor, MARGIN.top]);
+    const y = (/** @type {number} */ value) => (value === 0 ? floor : Number(log(value)));
+    this.#drawLevels(values.includes(0) ? [[0, "0"], ...valueTicks(domain)] : valueTicks(domain), x, y);
+    this.#drawIterations(x, last);
     this.#drawLines(x, y);
     this.#drawCursor(x);
   }
 
-  /** @param {Scale} x @param {Scale} y @param {number} last */
-  #drawAxes(x, y, last) {
-    const levels = valueTicks(y.domain());
-    const values = d3.axisLeft(y).tickValues(levels.map(([value]) => value));
-    values.tickFormat((_, i) => levels[i][1]).tickSize(x.range()[0] - x.range()[1]);
-    this.#layers.grid.attr("transform", `translate(${MARGIN.left})`).call(values.tickPadding(6));
+  /** @param {[number, string][]} levels @param {Scale} x @param {(value: number) => number} y */
+  #drawLevels(levels, x, y) {
+    const [left, right] = x.range();
+    const lines = this.#layers.grid.selectAll("path").data(levels).join("path");
+    lines.attr("d", ([value]) => `M${left} ${Math.round(y(value)) + 0.5}H${right}`);
+    const labels = this.#layers.grid.selectAll("text").data(levels).join("text");
+    labels.attr("transform", ([value]) => `translate(${left - 6},${y(value) + 4})`).text(([, label]) => label);
+  }
+
+  /** @param {Scale} x @param {number} last */
+  #drawIterations(x, last) {
     const decades = [0, ...d3.range(1, Math.log10(last) + 1e-9).map((exponent) => 10 ** exponent)];
     const ticks = this.#compressed && last > 100 ? decades : d3.ticks(0, last, 4).filter(Number.isInteger);
     const iterations = d3.axisBottom(x).tickValues(ticks).tickSize(0).tickPadding(7);
@@ -92,10 +107,10 @@ export class Chart {
     this.#layers.axis.attr("transform", `translate(0,${this.#size.height - MARGIN.bottom})`).call(iterations);
   }
 
-  /** @param {Scale} x @param {Scale} y */
+  /** @param {Scale} x @param {(value: number) => number} y */
   #drawLines(x, y) {
     /** @param {Sample} sample @returns {[number, number]} */
-    const place = ([iteration, value]) => [Number(x(iteration)), Number(y(value))];
+    const place = ([iteration, value]) => [Number(x(iteration)), y(value)];
     const groups = this.#layers.lines.selectAll("g").data(this.#lines).join("g");
     groups.attr("class", ({ slot, dimmed }) => `line slot-${slot}${dimmed ? " dimmed" : ""}`);
     const drawn = groups.selectAll("path").data(({ samples }) => [samples.filter(isDrawable).map(place)]);

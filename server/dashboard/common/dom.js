@@ -60,6 +60,9 @@ export const button = (label, click, kind = "") => make("button", { type: "butto
 export const iconButton = (name, label, click) =>
   make("button", { type: "button", class: "square", "aria-label": label, title: label, click }, icon(name));
 
+/** The daemon's messages put names in backticks. @param {string} message */
+export const prose = (message) => message.split(/`([^`]+)`/).map((part, i) => (i % 2 ? make("code", {}, part) : part));
+
 /** A status or a job's state. Its colour only repeats the word. @param {string} word */
 export const badge = (word) => make("span", { class: "badge", "data-word": word }, word.replaceAll("_", " "));
 

@@ -30,6 +30,9 @@ export function shapePoint(entries, layout) {
   return Object.fromEntries(layout.over.map((name) => [name, refill(layout.variables[name])]));
 }
 
+/** As the daemon spells it. @param {Problem} problem */
+export const methodOf = ({ method = "auto" }) => String(method).toLowerCase().replaceAll("-", "_");
+
 /** The long form of a variable. @param {unknown} declared @returns {Declaration} */
 export const declarationOf = (declared) =>
   isObject(declared) && !("shape" in declared || "bdata" in declared) ? declared : { start: declared };

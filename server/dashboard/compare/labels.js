@@ -1,7 +1,7 @@
 // Names each path on the map, beside the stretch of it that has the most room.
 import { titleOf } from "../common/format.js";
 import { distance, pixelsOf } from "./paths.js";
-import { drawText } from "./pen.js";
+import { drawText, toPixel } from "./pen.js";
 
 const SPACING = 10;
 const GAP = 9;
@@ -9,6 +9,7 @@ const HALF_HEIGHT = 7;
 const EDGE = 44;
 const ENOUGH_ROOM = 70;
 const MOST_SAMPLES = 400;
+const DIRECTIONS = d3.cross([0, -1, 1], [0, -1, 1]).slice(1);
 
 /** @typedef {import("./scene.js").Pair} Pair */
 /** @typedef {{centre: Pair, halfWidth: number}} Label */
@@ -28,6 +29,9 @@ function samplesOf(pixels, { width, height }) {
   return samples;
 }
 
+/** @param {Pair} centre @returns {Pair[]} */
+const ringAround = ([x, y]) => DIRECTIONS.map(([across, down]) => [x + SPACING * across, y + SPACING * down]);
+
 /** @param {Label} label @param {Pair[]} points */
 function clearance({ centre, halfWidth }, points) {
   let least = ENOUGH_ROOM ** 2;
@@ -44,16 +48,7 @@ function bestPlace(own, others, halfWidth, { width, height }) {
   let best;
   let bestRoom = 0;
   for (let i = 0; i < own.length; i += Math.ceil(own.length / 60)) {
-    for (const [across, down] of [
-      [1, 0],
-      [-1, 0],
-      [0, 1],
-      [0, -1],
-      [1, 1],
-      [1, -1],
-      [-1, 1],
-      [-1, -1],
-    ]) {
+    for (const [across, down] of DIRECTIONS) {
       const gap = across && down ? GAP * Math.SQRT1_2 : GAP;
       const [x, y] = [own[i][0] + across * (halfWidth + gap), own[i][1] + down * (HALF_HEIGHT + gap)];
       const label = /** @type {Label} */ ({ centre: [x, y], halfWidth });
@@ -71,8 +66,8 @@ export function placeLabels(frame) {
   const { context, palette, scene, camera } = frame;
   context.font = `600 ${camera.width < 500 ? 11 : 13}px ${palette.font}`;
   const samples = scene.runs.map((run) => samplesOf(pixelsOf(frame, run), camera));
-  /** @type {Pair[]} */
-  const taken = [];
+  const ends = scene.runs.flatMap(({ result }) => (result ? [scene.endPlace(result)] : []));
+  const taken = [scene.startPlace, ...ends].flatMap((place) => ringAround(toPixel(place, camera)));
   return scene.runs.flatMap((run, i) => {
     const others = [...samples.filter((_, other) => other !== i).flat(), ...taken];
     const label = bestPlace(samples[i], others, context.measureText(titleOf(run.method)).width / 2, camera);

@@ -4,8 +4,8 @@
 export const LANDSCAPES = [
   {
     name: "A curved valley",
-    minimize: "5*(y - x^2)^2 + (1 - x)^2",
-    variables: { x: -1.3, y: 0.2 },
+    minimize: "5*(y - x^2/8)^2 + (x - 2)^2/4",
+    variables: { x: -3.7, y: 2 },
   },
   {
     name: "A narrow bowl",
@@ -16,17 +16,17 @@ export const LANDSCAPES = [
   {
     name: "Four basins",
     minimize: "(x^2 + y - 11)^2 + (x + y^2 - 7)^2",
-    variables: { x: -0.6, y: -0.8 },
+    variables: { x: { start: -0.3, lower: -5, upper: 5 }, y: { start: -0.6, lower: -4.5, upper: 4.5 } },
   },
   {
     name: "A saddle on the way",
     minimize: "x^2 + y^4/4 - y^2",
-    variables: { x: -2.5, y: 0 },
+    variables: { x: -2.5, y: 0.01 },
   },
   {
     name: "A valley cut by bounds",
-    minimize: "5*(y - x^2)^2 + (1 - x)^2",
-    variables: { x: { start: -1.2, lower: -1.4, upper: 0.7 }, y: { start: 1.1, lower: 0.1, upper: 1.3 } },
+    minimize: "5*(y - x^2/8)^2 + (x - 2)^2/4",
+    variables: { x: { start: -3.7, lower: -4.2, upper: 1.2 }, y: { start: 2, lower: -0.15, upper: 2.5 } },
   },
   {
     name: "A disc with a slice off",

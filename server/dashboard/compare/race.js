@@ -5,7 +5,9 @@ import { flattenPoint } from "../common/problem.js";
 /** Options that would make a run something other than one path from one start. */
 export const SET_ASIDE = ["starts", "seed", "covariance", "trace", "progress_every", "progress_variables"];
 
-const TIME_LIMIT = 10;
+/** Unless the problem sets its own. Every method gets the same. */
+export const LIMITS = { time_limit: 10, max_iterations: 50_000 };
+
 const MOST_ITERATIONS_TRACED = 2000;
 const MOST_NUMBERS_TRACED = 200_000;
 const QUICK_SECONDS = 0.005;
@@ -24,7 +26,7 @@ function optionsFor(problem, method, catalogue) {
   const given = Object.entries(problem.options ?? {}).filter(
     ([name]) => !SET_ASIDE.includes(name) && !isForOthers(name),
   );
-  return { time_limit: TIME_LIMIT, ...Object.fromEntries(given) };
+  return { ...LIMITS, ...Object.fromEntries(given) };
 }
 
 /**

@@ -1,7 +1,8 @@
 // What the map shows: a plane through the variables' space, with the runs projected on it.
 import { entryNames, flattenPoint, shapePoint } from "../common/problem.js";
 
-const PADDING = 0.12;
+const PADDING = 0.11;
+const RUNAWAY = 10; // With no optimum, points this many times as large as the start are left out of view.
 const REACH = 1.5; // How far beyond the start and the optima, in their own spans, a path may stretch the view.
 
 /** @typedef {import("./race.js").Run} Run */
@@ -64,9 +65,11 @@ export class Scene {
     const ends = this.runs.flatMap(({ result }) =>
       result && ["optimal", "saddle"].includes(result.status) ? [this.endPlace(result)] : [],
     );
-    const early = this.runs.flatMap(({ steps }) => steps.slice(0, 2).map((step) => this.project(step)));
-    const core = [this.startPlace, ...(ends.length > 0 ? ends : early)];
     const others = this.runs.flatMap(({ steps }) => steps.map((step) => this.project(step)));
+    const isNearby = (/** @type {Pair} */ place) =>
+      place.every((value, axis) => Math.abs(value) <= RUNAWAY * Math.max(1, Math.abs(this.startPlace[axis])));
+    const core = [this.startPlace, ...(ends.length > 0 ? ends : others.filter(isNearby))];
+    const padding = this.isGraph || this.problem.constraints?.length ? 3 * PADDING : PADDING;
     others.push(this.project({ point: this.lower }), this.project({ point: this.upper }));
     const ranges = [0, 1].map((axis) => extentOf(core.map((place) => place[axis])));
     const widest = Math.max(...ranges.map(([low, high]) => high - low));
@@ -76,7 +79,7 @@ export class Scene {
       const reach = REACH * (this.isGraph ? span : Math.max(span, Math.min(widest, 8 * span)));
       const near = others.map((place) => place[axis]).filter((value) => low - reach < value && value < high + reach);
       const [from, to] = extentOf([low, high, ...near]);
-      const margin = (this.isGraph ? 3 : 1) * PADDING * span + Math.max(0, span - (to - from)) / 2 + (to - from) / 25;
+      const margin = padding * span + Math.max(0, span - (to - from)) / 2 + (to - from) / 25;
       return /** @type {Pair} */ ([from - margin, to + margin]);
     });
     return [across, up];

@@ -1,5 +1,5 @@
 // The table beside the map, the choice of methods, and the account of one step.
-import { badge, fill, make, row, table } from "../common/dom.js";
+import { badge, fill, make, prose, row, table } from "../common/dom.js";
 import { formatCount, formatNumber, formatObjective, formatSeconds, titleOf } from "../common/format.js";
 import { swatch } from "./pen.js";
 import { stepIndex } from "./race.js";
@@ -9,6 +9,9 @@ import { stepIndex } from "./race.js";
 /** @param {Result["evaluations"]} counts */
 const describeEvaluations = ({ objective, gradient, hessian }) =>
   `Objective ${formatCount(objective)}, gradient ${formatCount(gradient)}, Hessian ${formatCount(hessian)}`;
+
+/** @param {Run} run */
+const remarkOn = ({ result, fault }) => fault?.detail ?? (result?.status === "optimal" ? undefined : result?.message);
 
 export class Standings {
   #body = make("tbody");
@@ -42,7 +45,7 @@ export class Standings {
 
   /** @param {Run[]} runs @param {string[]} usable The methods that can take this problem. */
   show(runs, usable) {
-    fill(this.#body, ...runs.flatMap((run) => this.#rowsOf(run)));
+    fill(this.#body, ...runs.flatMap((run, i) => this.#rowsOf(run, runs.slice(0, i))));
     for (const chip of this.#chips.querySelectorAll("button")) {
       const run = runs.find(({ method }) => method === chip.value);
       chip.ariaPressed = String(run !== undefined);
@@ -56,8 +59,9 @@ export class Standings {
     for (const button of this.#body.querySelectorAll("button")) button.ariaPressed = String(button.value === method);
   }
 
-  /** @param {Run} run */
-  #rowsOf({ method, slot, result, seconds = 0, fault }) {
+  /** @param {Run} run @param {Run[]} above */
+  #rowsOf(run, above) {
+    const { method, slot, result, seconds = 0, fault } = run;
     const name = make(
       "button",
       { type: "button", value: method, title: "Follow its steps" },
@@ -79,9 +83,10 @@ export class Standings {
       (event) => event.pointerType === "mouse" && this.#listener.onHighlight(method),
     );
     main.addEventListener("pointerleave", () => this.#listener.onHighlight());
-    const remark = fault?.detail ?? (result?.status === "optimal" ? "" : result?.message);
+    const remark = remarkOn(run);
     if (!remark) return [main];
-    const cell = make("td", { colspan: 5 }, badge(result?.status ?? "refused"), " ", remark);
+    const isNews = !above.map(remarkOn).includes(remark);
+    const cell = make("td", { colspan: 5 }, badge(result?.status ?? "refused"), " ", ...prose(isNews ? remark : ""));
     return [main, make("tr", { class: "remark" }, cell)];
   }
 }

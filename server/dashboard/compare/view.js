@@ -10,7 +10,7 @@ import { addressOfChoices, readChoices, toggleMethod } from "./choices.js";
 import { LANDSCAPES } from "./landscapes.js";
 import { ContourMap } from "./map.js";
 import { SLOT_COUNT } from "./pen.js";
-import { race, SET_ASIDE } from "./race.js";
+import { LIMITS, race, SET_ASIDE } from "./race.js";
 import { hasRoundRegion } from "./region.js";
 import { Scene } from "./scene.js";
 import { describeStep, Standings } from "./standings.js";
@@ -83,7 +83,10 @@ export class CompareView {
     return new Editor({
       catalogue: this.#catalogue,
       shelves: { Landscapes: LANDSCAPES, Examples: this.#catalogue.examples.filter(({ sweep }) => !sweep) },
-      options: Object.keys(this.#catalogue.options).filter((name) => !SET_ASIDE.includes(name)),
+      options: {
+        names: Object.keys(this.#catalogue.options).filter((name) => !SET_ASIDE.includes(name)),
+        defaults: LIMITS,
+      },
       actions: [
         make("button", { type: "button", class: "quiet", click: share }, icon("link"), "Copy link"),
         button("Open in Solve", solve, "quiet"),
@@ -132,7 +135,7 @@ export class CompareView {
       const layout = await survey(text, signal);
       const problem = parseJson(text);
       const size = flattenPoint(layout.variables, layout.over).length;
-      if (!problem || size === 0 || size > MOST_VARIABLES) {
+      if (size === 0 || size > MOST_VARIABLES) {
         const detail = `Compare draws one problem with 1 to ${MOST_VARIABLES} variables. Solve takes any.`;
         throw new Refusal({ code: "unsupported", detail });
       }

@@ -2,15 +2,16 @@
 import { Refusal, survey } from "../common/api.js";
 import { fill, make, segments } from "../common/dom.js";
 import { formatJson, titleOf } from "../common/format.js";
-import { isObject, parseJson } from "../common/problem.js";
-import { keysOf, selectCharacter, showFault } from "./fault.js";
+import { isObject, methodOf, parseJson } from "../common/problem.js";
+import { keysOf, placeCaret, showFault } from "./fault.js";
 import { freeNames, optionField, variableFields } from "./fields.js";
 
 /**
  * @typedef {object} Settings
  * @property {Catalogue} catalogue
  * @property {Record<string, Problem[]>} shelves The examples, by heading.
- * @property {string[]} [options] The options to offer. Without it, the user picks a method and gets its options.
+ * @property {{names: string[], defaults: Record<string, unknown>}} [options] Those to offer. Without it, the user picks a
+ *   method and gets its options.
  * @property {HTMLElement[]} actions
  * @property {() => void} onSubmit
  * @property {(problem: Problem) => void} onPick
@@ -48,6 +49,7 @@ export class Editor {
   });
   #constraints = codeField("Constraints", {
     rows: 2,
+    wrap: "off",
     placeholder: "One a line, such as x + y <= 1",
     input: () => this.#readConstraints(),
   });
@@ -161,9 +163,7 @@ export class Editor {
     this.#constraints.value = this.#typedConstraints().join("\n");
     this.#sections.constraints.element.open = !this.#settings.options && this.#constraints.value !== "";
     this.#name.value = problem.name ?? "";
-    this.#method.value = String(problem.method ?? "auto")
-      .toLowerCase()
-      .replaceAll("-", "_");
+    this.#method.value = methodOf(problem);
     if (!problem.variables) this.#declareFreeNames();
     fill(this.#variables, variableFields(problem.variables ?? {}));
     this.#showOptions();
@@ -228,10 +228,13 @@ export class Editor {
   #showOptions() {
     const { catalogue, options } = this.#settings;
     const method = options ? undefined : this.#chosenMethod();
-    const offered = new Set([...(options ?? method?.options ?? []), ...Object.keys(this.#problem.options ?? {})]);
+    const offered = new Set([
+      ...(options?.names ?? method?.options ?? []),
+      ...Object.keys(this.#problem.options ?? {}),
+    ]);
     const fields = Object.entries(catalogue.options)
       .filter(([name]) => offered.has(name))
-      .map(([name, option]) => optionField(this.#problem, name, option, method?.defaults[name]));
+      .map(([name, option]) => optionField(this.#problem, name, option, (options ?? method)?.defaults[name]));
     fill(this.#options, ...fields);
     fill(this.#methodSummary, method?.summary);
   }
@@ -268,7 +271,7 @@ export class Editor {
     field.closest("details")?.setAttribute("open", "");
     field.ariaInvalid = "true";
     field.focus();
-    if (field instanceof HTMLTextAreaElement && fault.column && line >= 0) selectCharacter(field, line, fault.column);
+    if (field instanceof HTMLTextAreaElement && fault.column && line >= 0) placeCaret(field, line, fault.column);
   }
 
   /** @param {Fault} fault @returns {{field?: HTMLElement, line: number}} */

@@ -1,5 +1,5 @@
 // Shows a fault with the text that it points at.
-import { make } from "../common/dom.js";
+import { make, prose } from "../common/dom.js";
 import { parseJson } from "../common/problem.js";
 
 const CONTEXT = 20; // Characters on each side of the column, which fit a phone.
@@ -39,16 +39,16 @@ export function showFault(fault, text = "") {
   return make(
     "div",
     { class: "fault", role: "alert" },
-    make("p", {}, detail),
+    make("p", {}, ...prose(detail)),
     source && excerpt(source, column ?? 1),
     place && make("small", {}, `At ${place}`),
   );
 }
 
-/** Puts the caret on a character. @param {HTMLTextAreaElement} field @param {number} line From 0. @param {number} column From 1. */
-export function selectCharacter(field, line, column) {
+/** Puts the caret before a character. @param {HTMLTextAreaElement} field @param {number} line From 0. @param {number} column From 1. */
+export function placeCaret(field, line, column) {
   const lines = field.value.split("\n");
   const lineStart = d3.sum(lines.slice(0, line), (each) => each.length + 1);
   const offset = lineStart + [...field.value.slice(lineStart)].slice(0, column - 1).join("").length;
-  field.setSelectionRange(offset, offset + 1);
+  field.setSelectionRange(offset, offset);
 }

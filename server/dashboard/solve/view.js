@@ -28,7 +28,7 @@ export class SolveView {
   #following = new Latest();
   #submit = make("button", { class: "primary" }, "Solve");
   #batch = make("section", { class: "card optional" });
-  #monitor = make("div");
+  #monitor = make("div", { class: "stack grows" });
   #output = make("div", { class: "stack" }, this.#batch, this.#monitor);
   element;
 
@@ -90,16 +90,15 @@ export class SolveView {
 
   /** @param {Job} job */
   #follow(job) {
+    for (const link of this.#batch.querySelectorAll("td button")) link.ariaCurrent = String(link.id === job.id);
     fill(this.#monitor, new Monitor(job, this.#following.begin(this.#visit)).element);
   }
 
   /** @param {Job} first @param {AbortSignal} signal */
   #batchRow(first, signal) {
-    const element = row(
-      button(positionOf(first, this.#submitted), () => this.#follow(first), "link"),
-      "",
-      "",
-    );
+    const link = button(positionOf(first, this.#submitted), () => this.#follow(first), "link");
+    link.id = first.id;
+    const element = row(link, "", "");
     const keepUp = async () => {
       for (let delay = POLL_MS; ; delay = Math.min(2 * delay, 16 * POLL_MS)) {
         const { state, result, error, progress } = await readJob(first.id, signal);

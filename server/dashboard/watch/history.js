@@ -7,15 +7,10 @@ export class History {
   /** @type {Iteration | undefined} */ latest;
   #stride = 1;
   #seen = 0;
-  #offset = 0;
 
   /** @param {Iteration} event */
   add(event) {
-    // Each start of a multistart counts from 0. They are laid end to end.
-    if (this.latest && event.iteration + this.#offset < this.latest.iteration) {
-      this.#offset = this.latest.iteration - event.iteration;
-    }
-    this.latest = { ...event, iteration: event.iteration + this.#offset, variables: undefined, trial: undefined };
+    this.latest = { ...event, variables: undefined, trial: undefined };
     if (this.#seen++ % this.#stride === 0) this.#kept.push(this.latest);
     if (this.#kept.length > MOST_KEPT) {
       this.#kept = this.#kept.filter((_, i) => i % 2 === 0);

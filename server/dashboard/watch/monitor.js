@@ -1,9 +1,9 @@
 // Follows one job: its state, live plots, and then its result.
 import { cancelJob, faultOf, follow, readProblem } from "../common/api.js";
 import { Chart } from "../common/chart.js";
-import { badge, button, copy, eachFrame, figure, fill, make, setText } from "../common/dom.js";
+import { badge, button, copy, eachFrame, figure, fill, make, prose, setText } from "../common/dom.js";
 import { formatCount, formatJson, formatNumber, formatObjective, formatSeconds, titleOf } from "../common/format.js";
-import { ownProblem, parseJson } from "../common/problem.js";
+import { methodOf, ownProblem, parseJson } from "../common/problem.js";
 import { showFault } from "../editor/fault.js";
 import { nameOf } from "../jobs/actions.js";
 import { currentToken } from "../shell/token.js";
@@ -16,6 +16,7 @@ export const MOST_PROBLEM_BYTES = 2 << 20;
 
 export class Monitor {
   #job;
+  #method = "–";
   #history = new History();
   /** @type {Result | undefined} */ #result;
   /** @type {Promise<Problem | undefined>} */ #problem;
@@ -49,13 +50,15 @@ export class Monitor {
     fill(
       this.element,
       make("section", { class: "card stack" }, heading, formula, this.#message, this.#figures, this.#exports),
-      make("section", { class: "charts card" }, ...this.#charts.map((chart) => chart.element)),
       this.#tables,
+      make("section", { class: "charts card" }, ...this.#charts.map((chart) => chart.element)),
     );
     fill(this.#state, badge(job.state));
     this.#draw();
     this.#problem = readProblem(job.id, MOST_PROBLEM_BYTES).then(parseJson, () => undefined);
     this.#problem.then((problem) => {
+      if (problem) this.#method = methodOf(problem);
+      this.#redraw();
       const objective = problem?.minimize ?? problem?.maximize;
       if (typeof objective === "string")
         fill(formula, `${problem?.minimize ? "min" : "max"} ${objective.slice(0, 400)}`);
@@ -98,7 +101,7 @@ export class Monitor {
     this.#result = result;
     this.#cancel.hidden = true;
     fill(this.#state, badge(result.status), result.status === "optimal" && badge(result.scope));
-    fill(this.#message, result.message);
+    fill(this.#message, ...prose(result.message));
     fill(this.#tables, ...resultTables(result, problem));
     this.#exports.append(
       button("Download JSON", () => download(`${file}.json`, "application/json", `${formatJson(result)}\n`)),
@@ -119,7 +122,7 @@ export class Monitor {
       Optimality: formatNumber((result ?? latest)?.optimality, 2),
       Iterations: formatCount(result?.iterations ?? latest?.iteration ?? 0),
       Time: formatSeconds(result ? result.seconds.setup + result.seconds.solve : (latest?.seconds ?? 0)),
-      Method: result ? titleOf(result.method) : "–",
+      Method: titleOf(result?.method ?? this.#method),
     };
     if (!this.#figures.firstChild) fill(this.#figures, ...Object.keys(values).map((label) => figure(label, "")));
     this.#figures.querySelectorAll("dd").forEach((cell, i) => setText(cell, Object.values(values)[i]));
@@ -150,7 +153,7 @@ export class Monitor {
 /** A log scale has no place for negative values. @param {import("../common/chart.js").Sample[]} samples */
 function objectivePlot(samples) {
   const latest = samples.at(-1)?.[1] ?? 0;
-  if (samples.every(([, value]) => value > 0 || (value === 0 && latest === 0))) return { title: "Objective", samples };
+  if (samples.every(([, value]) => value >= 0)) return { title: "Objective", samples };
   /** @type {typeof samples} */
   const gaps = samples.map(([iteration, value]) => [iteration, Math.abs(value - latest)]);
   return { title: "|Objective − latest|", samples: gaps.slice(0, -1) };

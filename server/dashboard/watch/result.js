@@ -11,9 +11,10 @@ const MOST_COORDINATES = 6;
 /** @param {Result} result */
 function variableTable(result) {
   const hasErrors = Boolean(result.standard_errors);
-  const hasBounds = Boolean(result.bound_multipliers);
+  const rows = variableRows(result);
+  const hasBounds = rows.some(({ multiplier }) => multiplier);
   const headings = ["Variable", "Value", hasErrors && "Standard error", hasBounds && "Bound multiplier"];
-  return longTable("Variables", headings, variableRows(result), ({ label, value, error, multiplier }) =>
+  return longTable("Variables", headings, rows, ({ label, value, error, multiplier }) =>
     row(
       make("code", {}, label),
       make("span", { title: value }, formatNumber(value, 10)),
