@@ -67,7 +67,7 @@ export class Chart {
     this.#svg.attr("aria-label", `${title} by iteration, on a log scale`);
     this.#lines = lines;
     this.#marked = marked;
-    this.#redraw();
+    this.#draw();
   }
 
   #draw() {

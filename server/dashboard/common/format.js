@@ -32,7 +32,7 @@ export const formatCount = (count) => d3.format(",d")(count);
 export function formatSeconds(seconds) {
   if (seconds >= 120) return `${Math.floor(seconds / 60)} min ${Math.floor(seconds % 60)} s`;
   const [factor, unit] = seconds < 1e-3 ? [1e6, "µs"] : seconds < 1 ? [1e3, "ms"] : [1, "s"];
-  return `${formatNumber(seconds * factor, seconds * factor < 100 ? 2 : 3)} ${unit}`;
+  return `${(seconds * factor).toFixed(seconds * factor < 9.95 ? 1 : 0)} ${unit}`;
 }
 
 /** @param {string} timestamp */

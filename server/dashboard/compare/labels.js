@@ -1,6 +1,6 @@
 // Names each path on the map, beside the stretch of it that has the most room.
 import { titleOf } from "../common/format.js";
-import { distance, pixelsOf } from "./paths.js";
+import { distance, NARROW_PIXELS, pixelsOf } from "./paths.js";
 import { drawText, toPixel } from "./pen.js";
 
 const SPACING = 10;
@@ -64,7 +64,7 @@ function bestPlace(own, others, halfWidth, { width, height }) {
 /** A path that runs along others for its whole length gets no label. @param {import("./paths.js").Frame} frame */
 export function placeLabels(frame) {
   const { context, palette, scene, camera } = frame;
-  context.font = `600 ${camera.width < 500 ? 11 : 13}px ${palette.font}`;
+  context.font = `600 ${camera.width < NARROW_PIXELS ? 11 : 13}px ${palette.font}`;
   const samples = scene.runs.map((run) => samplesOf(pixelsOf(frame, run), camera));
   const ends = scene.runs.flatMap(({ result }) => (result ? [scene.endPlace(result)] : []));
   const taken = [scene.startPlace, ...ends].flatMap((place) => ringAround(toPixel(place, camera)));

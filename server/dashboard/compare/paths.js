@@ -5,6 +5,9 @@ import { stepIndex } from "./race.js";
 const MARKER_GAP = 11;
 const CROSS = 3.5;
 
+/** On a map narrower than this, lines and labels are finer. */
+export const NARROW_PIXELS = 500;
+
 /** @typedef {import("./race.js").Run} Run */
 /** @typedef {import("./scene.js").Pair} Pair */
 /**
@@ -43,6 +46,7 @@ function travelled({ steps }, pixels, iteration) {
 export function drawPath(frame, run, iteration) {
   const { context, palette } = frame;
   const colour = palette.slots[run.slot];
+  const size = frame.camera.width < NARROW_PIXELS ? 0.75 : 1;
   const pixels = pixelsOf(frame, run);
   const passed = travelled(run, pixels, iteration);
   const head = passed.at(-1);
@@ -51,15 +55,15 @@ export function drawPath(frame, run, iteration) {
   context.globalAlpha = 0.3 * opacity;
   stroke(context, polyline([head, ...pixels.slice(passed.length - 1)]), colour, 1.25);
   context.globalAlpha = 0.7 * opacity;
-  stroke(context, polyline(passed), palette.low, 4);
+  stroke(context, polyline(passed), palette.low, 4 * size);
   context.globalAlpha = opacity;
   run.steps.forEach(({ rejected, iteration: own }, i) => {
     if (rejected && own <= Math.ceil(iteration)) drawRejection(frame, pixels[i], rejected, colour);
   });
-  stroke(context, polyline(passed), colour, 2);
+  stroke(context, polyline(passed), colour, 2.2 * size);
   passed.forEach((pixel, i) => {
     const isApart = i > 0 && i + 1 < passed.length && distance(pixel, passed[i - 1]) > MARKER_GAP;
-    if (isApart) drawMarker(context, palette, run.slot, pixel, 0.7);
+    if (isApart) drawMarker(context, palette, run.slot, pixel, 0.75 * size);
   });
   drawMarker(context, palette, run.slot, head, 1.1);
 }

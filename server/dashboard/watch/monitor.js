@@ -31,8 +31,8 @@ export class Monitor {
   #redraw = eachFrame(() => this.#draw());
   element = make("div", { class: "monitor stack" });
 
-  /** @param {Job} job @param {AbortSignal} signal @param {HTMLElement[]} actions */
-  constructor(job, signal, actions = []) {
+  /** @param {Job} job @param {AbortSignal} signal @param {HTMLElement} [actions] */
+  constructor(job, signal, actions) {
     this.#job = job;
     const heading = make(
       "div",
@@ -43,9 +43,10 @@ export class Monitor {
       this.#cancel,
     );
     const formula = make("code", { class: "formula optional" });
-    this.#exports.append(
-      ...actions,
+    fill(
+      this.#exports,
       button("Copy as curl", () => this.#copyCurl()),
+      actions,
     );
     fill(
       this.element,
@@ -103,7 +104,7 @@ export class Monitor {
     fill(this.#state, badge(result.status), result.status === "optimal" && badge(result.scope));
     fill(this.#message, ...prose(result.message));
     fill(this.#tables, ...resultTables(result, problem));
-    this.#exports.append(
+    this.#exports.firstElementChild?.after(
       button("Download JSON", () => download(`${file}.json`, "application/json", `${formatJson(result)}\n`)),
       button("Download CSV", () => download(`${file}.csv`, "text/csv", toCsv(result, problem))),
     );

@@ -51,12 +51,14 @@ export class WatchView {
   /** @param {Job} job @param {AbortSignal} signal */
   #show(job, signal) {
     history.replaceState(null, "", watchAddress(job));
-    const actions = [
-      button("Rerun", async () => open(await rerun(job))),
-      button("Edit", () => openIn(job, "solve")),
-      button("Compare methods", () => openIn(job, "compare")),
-      button("Delete", async () => (await remove(job)) && (location.hash = "#jobs")),
-    ];
+    const actions = make(
+      "div",
+      { class: "actions" },
+      button("Rerun", async () => open(await rerun(job)), "quiet"),
+      button("Edit", () => openIn(job, "solve"), "quiet"),
+      button("Compare methods", () => openIn(job, "compare"), "quiet"),
+      button("Delete", async () => (await remove(job)) && (location.hash = "#jobs"), "quiet"),
+    );
     return new Monitor(job, signal, actions).element;
   }
 }
