@@ -133,12 +133,12 @@ static void list_rows(nadir_compiler *compiler) {
     nadir_builder *builder = compiler->builder;
     nadir_model *model = compiler->model;
     size_t own = compiler->rows.count;
-    size_t count = own + compiler->kink_rows.count;
+    size_t count = own + compiler->defining_rows.count;
     double *lower = model->row_ranges = NADIR_NEW(builder, builder->kept, double, 2 * count);
     double *upper = lower + count;
     model->row_slots = NADIR_NEW(builder, builder->kept, nadir_index, count);
     for (size_t k = 0; k < count; k++) {
-        nadir_row row = k < own ? compiler->rows.items[k] : compiler->kink_rows.items[k - own];
+        nadir_row row = k < own ? compiler->rows.items[k] : compiler->defining_rows.items[k - own];
         model->row_slots[k] = row.slot;
         lower[k] = row.lower;
         upper[k] = row.upper;
@@ -152,7 +152,7 @@ static void list_rows(nadir_compiler *compiler) {
 void nadir_compile(nadir_builder *builder) {
     nadir_model *model = builder->model;
     const nadir_problem *problem = model->problem;
-    nadir_compiler compiler = {builder, model, problem, .smoothing = model->convex_kinks > 0};
+    nadir_compiler compiler = {builder, model, problem, .smoothing = model->lifting.variables > 0};
     if (!!problem->expression + !!problem->quadratic + !!problem->polynomial != 1) {
         nadir_refuse(&compiler, NULL, NADIR_ERROR_INVALID,
                      "Give one objective: an expression, a quadratic or a polynomial.");
@@ -166,8 +166,8 @@ void nadir_compile(nadir_builder *builder) {
         nadir_refuse(&compiler, NULL, NADIR_ERROR_INVALID,
                      "The problem has no variables, so there is nothing to choose.");
     }
-    bool miscounted = compiler.smoothing && compiler.convex_kinks != model->convex_kinks;
-    model->convex_kinks = compiler.convex_kinks;
+    bool miscounted = compiler.smoothing && compiler.lifted != model->lifting.variables;
+    *(compiler.smoothing ? &model->lifting.variables : &model->lifting.kinks) = compiler.lifted;
     if (!miscounted) {
         list_rows(&compiler);
         nadir_finish_families(&compiler);

@@ -5,6 +5,7 @@
  *     declare.c              variables, data and their names
  *     loop.c, fold.c         the passes of loops, and all that is known without the variables
  *     lower.c                trees to terms
+ *     lift.c                 kinks and long sums to variables, for the smoothed model
  *     matrix.c, quadratic.c  the matrix forms to terms
  *     constraint.c           comparisons to rows
  *     family.c               terms to families
@@ -83,9 +84,9 @@ typedef struct {
     size_t group_table_size;
 
     NADIR_LIST(nadir_row) rows;
-    NADIR_LIST(nadir_row) kink_rows;
+    NADIR_LIST(nadir_row) defining_rows;
     size_t terms, passes;
-    size_t convex_kinks, kink_depth;
+    size_t lifted, lifting_depth; /* Variables so far; without `smoothing`, the kinks that would be. */
     bool smoothing, updating;
     bool varying; /* The term or constraint in hand mentions data that varies. */
 } nadir_compiler;
@@ -94,8 +95,10 @@ typedef struct {
 
 enum { NADIR_LARGEST_COUNT = 1 << 29 }; /* Of variables or terms, whatever the budget: slots have 32 bits. */
 
-/* The build that nadir_model_create runs. With model->convex_kinks set, it makes a smoothed model; if that count
- * proves wrong, it corrects it and stops short, leaving model->values NULL. */
+/* With variables to lift, this makes a smoothed model. If their count proves wrong, it corrects it and stops short,
+ * leaving model->values NULL. nadir_compile is the build that it runs. */
+nadir_model *nadir_model_compile(const nadir_problem *problem, nadir_budget *budget, const nadir_lifting *lifting,
+                                 nadir_error *error);
 void nadir_compile(nadir_builder *builder);
 
 /* Leaves with an error in the current text, at `where`. */

@@ -294,6 +294,6 @@ void nadir_declare(nadir_compiler *compiler) {
     }
     model->layout.variables = compiler->spans.items;
     model->layout.variable_count = compiler->spans.count;
-    model->facts.size = model->layout.size + model->convex_kinks;
+    model->facts.size = model->layout.size + model->lifting.variables;
     read_starts_and_bounds(compiler);
 }

@@ -26,29 +26,29 @@ static nadir_column offsets_at(nadir_compiler *compiler, const nadir_tree *entry
     return nadir_fold_offsets(compiler, &pinned, frame);
 }
 
-bool nadir_add_dense_sums(nadir_compiler *compiler, const nadir_tree *loop, const nadir_frame *frame,
-                          const nadir_sink *sink) {
+size_t nadir_add_dense_sums(nadir_compiler *compiler, const nadir_tree *loop, const nadir_frame *frame,
+                            const nadir_sink *sink) {
     if (loop->kind != NADIR_LOOP_TREE || loop->child->kind != NADIR_PRODUCT_TREE || frame->passes == 1) {
-        return false;
+        return 0;
     }
     const nadir_tree *clause = loop->child->next;
     const nadir_tree *first = loop->child->child;
     const nadir_tree *second = first->next;
     if (clause->next || clause->child->next || second->next || first->variables + second->variables != 1 ||
         !runs_along(first, clause->symbol) || !runs_along(second, clause->symbol)) {
-        return false;
+        return 0;
     }
     nadir_column width = nadir_fold(compiler, clause->child, frame);
     if (!nadir_is_uniform(width) || !nadir_is_whole(width.first) || width.first < FEWEST_COLUMNS ||
         width.first * (double)frame->passes < FEWEST_ENTRIES) {
-        return false;
+        return 0;
     }
     const nadir_tree *data = first->variables ? second : first;
     const nadir_tree *variable = first->variables ? first : second;
     nadir_column row_ends = offsets_at(compiler, data, frame, width.first - 1);
     nadir_column run_end = offsets_at(compiler, variable, frame, width.first - 1);
     if (row_ends.values || row_ends.stride < width.first || !nadir_is_uniform(run_end)) {
-        return false;
+        return 0;
     }
     size_t columns = (size_t)width.first;
     *NADIR_EXTEND(compiler->builder, compiler->builder->kept, compiler->model->parts[sink->part].dense_sums, 1) =
@@ -60,5 +60,5 @@ bool nadir_add_dense_sums(nadir_compiler *compiler, const nadir_tree *loop, cons
             .first_target = (size_t)sink->target.first,
             .first_variable = variable->symbol->offset + (size_t)run_end.first + 1 - columns,
         };
-    return true;
+    return frame->passes * columns;
 }

@@ -53,8 +53,7 @@ void nadir_sweep_begin(nadir_model *model, const double *x) {
     size_t size = model->facts.size;
     memcpy(model->values, x, size * sizeof *x);
     memcpy(model->values + size, model->constants.items, model->constants.count * sizeof *x);
-    model->unchecked_work = 0;
-    model->interrupted = false;
+    nadir_sweep_restart(model);
 }
 
 void nadir_sweep_down(nadir_model *model, nadir_part_name part, nadir_program_kind kind) {

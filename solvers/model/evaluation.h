@@ -6,7 +6,12 @@
 
 /* ---- tasks.c ---- */
 
-/* Counts work since nadir_sweep_begin, and tells whether the budget has run out, which also sets model->interrupted. */
+static inline void nadir_sweep_restart(nadir_model *model) {
+    model->unchecked_work = 0;
+    model->interrupted = false;
+}
+
+/* Counts work since then, and tells whether the budget has run out, which also sets model->interrupted. */
 bool nadir_sweep_is_interrupted(nadir_model *model, size_t work);
 
 void nadir_sweep_family(nadir_model *model, const nadir_family *family, nadir_program_kind kind);
@@ -17,7 +22,7 @@ void nadir_dense_sums_multiply_transposed(const nadir_model *model, nadir_part_n
 
 /* ---- evaluation.c ---- */
 
-/* Puts x and the constants into the slots. */
+/* Restarts, and puts x and the constants into the slots. */
 void nadir_sweep_begin(nadir_model *model, const double *x);
 
 /* Every family of a part, users before the inner sums that they use. */
@@ -93,9 +98,19 @@ void nadir_build_residuals(nadir_builder *builder);
 void nadir_build_hessian(nadir_builder *builder);
 void nadir_build_gauss_newton(nadir_builder *builder);
 void nadir_build_sparse_hessian(nadir_builder *builder);
-void nadir_build_dense_hessian(nadir_builder *builder);
+void nadir_build_panels(nadir_builder *builder);
 
-/* Fills in hessian.cost, and hessian.panel_rows unless the dense form is best made from the sparse one. */
+/* ---- The Hessian's forms ---- */
+
 void nadir_plan_hessian_forms(nadir_builder *builder);
+
+/* Adds the inner sums' part to the top left corner of `matrix`, which must be zero there. */
+void nadir_hessian_add_panels(nadir_model *model, double *matrix, size_t stride);
+
+/* The end of a slot's row of hessian.direct, without a diagonal entry that is always zero. */
+static inline size_t nadir_hessian_row_end(const nadir_model *model, size_t slot) {
+    bool has_diagonal = slot < model->facts.size || model->hessian.curved[slot];
+    return (size_t)model->hessian.direct.starts[slot + 1] - !has_diagonal;
+}
 
 #endif

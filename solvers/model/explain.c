@@ -14,7 +14,7 @@ static const nadir_span *span_holding(const nadir_span *spans, size_t count, siz
 
 void nadir_model_label_variable(const nadir_model *model, size_t entry, char label[NADIR_LABEL_SIZE]) {
     if (entry >= model->layout.size) {
-        snprintf(label, NADIR_LABEL_SIZE, "the value of an abs, max or min");
+        snprintf(label, NADIR_LABEL_SIZE, "the value of an abs, max, min or sum");
         return;
     }
     const nadir_span *span = span_holding(model->layout.variables, model->layout.variable_count, entry);
@@ -32,7 +32,7 @@ void nadir_model_label_variable(const nadir_model *model, size_t entry, char lab
 
 void nadir_model_label_row(const nadir_model *model, size_t row, char label[NADIR_LABEL_SIZE]) {
     if (row >= model->layout.rows) {
-        snprintf(label, NADIR_LABEL_SIZE, "a branch of an abs, max or min");
+        snprintf(label, NADIR_LABEL_SIZE, "the definition of an abs, max, min or sum");
         return;
     }
     const nadir_span *span = span_holding(model->layout.constraints, model->layout.constraint_count, row);

@@ -58,7 +58,7 @@ nadir_column nadir_fold_offsets(nadir_compiler *compiler, const nadir_tree *entr
 /* ---- update.c ---- */
 
 typedef struct {
-    size_t slots, inner_sums, dense_sums[NADIR_PARTS], rows, convex_kinks;
+    size_t slots, inner_sums, dense_sums[NADIR_PARTS], rows, lifted;
 } nadir_marks;
 
 /* A term of the objective or a constraint, with what it takes to compile it again in its place. */
@@ -72,6 +72,18 @@ nadir_piece nadir_piece_begin(nadir_compiler *compiler, const nadir_parser *pars
 void nadir_piece_end(nadir_compiler *compiler,
                      const nadir_piece *piece); /* Keeps it if it mentions data that varies. */
 
+/* ---- lift.c: each returns the slots of its new variables ---- */
+
+/* max(a, b) becomes t, with the rows t - a >= 0 and t - b >= 0; min the reverse; abs(u) is max(u, -u). */
+nadir_column nadir_lift_kink(nadir_compiler *compiler, const nadir_tree *kink, const nadir_frame *frame);
+
+/* A sum becomes t, with the row t - sum == 0. */
+nadir_column nadir_lift_sum(nadir_compiler *compiler, const nadir_tree *sum, const nadir_frame *frame);
+
+/* Notes an inner sum, of so many terms over all the passes, if it is worth lifting; and asks whether one was noted. */
+void nadir_note_sum(nadir_compiler *compiler, const nadir_tree *sum, size_t passes, size_t terms);
+bool nadir_is_lifted(const nadir_compiler *compiler, const nadir_tree *sum);
+
 /* ---- compiler.c, lower.c, dense_sums.c ---- */
 
 void nadir_add_objective_term(nadir_compiler *compiler, const nadir_tree *term);
@@ -80,8 +92,9 @@ void nadir_add_objective_term(nadir_compiler *compiler, const nadir_tree *term);
 void nadir_add_terms(nadir_compiler *compiler, const nadir_tree *tree, const nadir_frame *frame,
                      const nadir_sink *sink);
 
-/* If `loop` is a row of data times a run of variables, makes its sums those of a dense matrix. */
-bool nadir_add_dense_sums(nadir_compiler *compiler, const nadir_tree *loop, const nadir_frame *frame,
-                          const nadir_sink *sink);
+/* If `loop` is a row of data times a run of variables, makes its sums those of a dense matrix, and returns the
+ * number of its entries; else 0. */
+size_t nadir_add_dense_sums(nadir_compiler *compiler, const nadir_tree *loop, const nadir_frame *frame,
+                            const nadir_sink *sink);
 
 #endif

@@ -32,14 +32,25 @@ static nadir_sink inner_sink(const writer *to, const nadir_frame *frame, int dir
     };
 }
 
-static nadir_index write_inner_sum(const writer *to, const nadir_tree *tree, int direction) {
-    nadir_hoisting hoisting = nadir_hoist(to->compiler, tree, to->frame);
-    nadir_sink sink = inner_sink(to, hoisting.frame, direction);
-    if (!nadir_add_dense_sums(to->compiler, tree, hoisting.frame, &sink)) {
-        nadir_add_terms(to->compiler, tree, hoisting.frame, &sink);
+/* Returns its slots. */
+static nadir_column add_inner_sum(const writer *to, const nadir_tree *tree, const nadir_frame *frame, int direction) {
+    nadir_compiler *compiler = to->compiler;
+    nadir_sink sink = inner_sink(to, frame, direction);
+    size_t terms_before = compiler->terms;
+    size_t dense_entries = nadir_add_dense_sums(compiler, tree, frame, &sink);
+    if (dense_entries == 0) {
+        nadir_add_terms(compiler, tree, frame, &sink);
     }
-    nadir_column slots = nadir_pick(to->compiler, sink.target, hoisting.pass, to->frame->passes);
-    return nadir_term_variable(to->compiler, &to->term, slots);
+    nadir_note_sum(compiler, tree, frame->passes, dense_entries + compiler->terms - terms_before);
+    return sink.target;
+}
+
+static nadir_index write_inner_sum(const writer *to, const nadir_tree *tree, int direction) {
+    nadir_compiler *compiler = to->compiler;
+    nadir_hoisting hoisting = nadir_hoist(compiler, tree, to->frame);
+    nadir_column sums = nadir_is_lifted(compiler, tree) ? nadir_lift_sum(compiler, tree, hoisting.frame)
+                                                        : add_inner_sum(to, tree, hoisting.frame, direction);
+    return nadir_term_variable(compiler, &to->term, nadir_pick(compiler, sums, hoisting.pass, to->frame->passes));
 }
 
 static nadir_index write_variable(const writer *to, const nadir_tree *tree) {
@@ -212,31 +223,6 @@ static nadir_index write_power(const writer *to, const nadir_tree *base, const n
     return nadir_term_power(to->compiler, &to->term, write_tree(to, base, rising ? direction : 0), power);
 }
 
-/* Makes the kink a variable t, with the rows t - a >= 0 and t - b >= 0 for max(a, b), and the reverse for min. */
-static nadir_index write_epigraph(const writer *to, const nadir_tree *kink, size_t first_kink, int direction) {
-    nadir_compiler *compiler = to->compiler;
-    size_t passes = to->frame->passes;
-    nadir_column variables = {.first = (double)(compiler->model->layout.size + first_kink), .stride = passes > 1};
-    nadir_column slots[2] = {nadir_new_slots(compiler, passes), nadir_new_slots(compiler, passes)};
-    nadir_row *rows = NADIR_EXTEND(compiler->builder, &compiler->builder->staging, compiler->kink_rows, 2 * passes);
-    for (size_t k = 0; k < 2 * passes; k++) {
-        nadir_index slot = (nadir_index)nadir_column_at(slots[k % 2], k / 2);
-        rows[k] = direction > 0 ? (nadir_row){slot, 0, INFINITY} : (nadir_row){slot, -INFINITY, 0};
-    }
-    bool mirrored = kink->operation == NADIR_ABS; /* max(u, -u). A kink within u is in both, so never convex. */
-    if (++compiler->kink_depth > compiler->model->kink_depth) {
-        compiler->model->kink_depth = compiler->kink_depth;
-    }
-    for (int branch = 0; branch < 2; branch++) {
-        nadir_sink sink = {passes, slots[branch], nadir_uniform(1), NADIR_ROW_PART, 0, mirrored ? 0 : -direction};
-        nadir_add_linear(compiler, &sink, variables);
-        sink.coefficient = nadir_uniform(mirrored && branch == 1 ? 1 : -1);
-        nadir_add_terms(compiler, mirrored || branch == 0 ? kink->child : kink->child->next, to->frame, &sink);
-    }
-    compiler->kink_depth--;
-    return nadir_term_variable(compiler, &to->term, variables);
-}
-
 static bool is_rising(nadir_operation operation) {
     const uint64_t rising = 1ULL << NADIR_MAX | 1ULL << NADIR_MIN | 1ULL << NADIR_SQRT | 1ULL << NADIR_EXP |
                             1ULL << NADIR_LOG | 1ULL << NADIR_LOG10 | 1ULL << NADIR_LOG1P | 1ULL << NADIR_EXPM1 |
@@ -253,10 +239,10 @@ static nadir_index write_call(const writer *to, const nadir_tree *tree, int dire
     }
     if (operation == NADIR_ABS || operation == NADIR_MAX || operation == NADIR_MIN) {
         if (direction == (operation == NADIR_MIN ? -1 : 1)) {
-            compiler->convex_kinks += to->frame->passes;
             if (compiler->smoothing) {
-                return write_epigraph(to, tree, compiler->convex_kinks - to->frame->passes, direction);
+                return nadir_term_variable(compiler, &to->term, nadir_lift_kink(compiler, tree, to->frame));
             }
+            compiler->lifted += to->frame->passes;
         }
         compiler->model->facts.kinks += to->frame->passes;
     }

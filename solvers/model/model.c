@@ -9,8 +9,8 @@ size_t nadir_shape_size(nadir_shape shape) {
     return shape.rank == 0 ? 1 : shape.rank == 1 ? shape.rows : shape.rows * shape.columns;
 }
 
-static nadir_model *create(const nadir_problem *problem, nadir_budget *budget, size_t convex_kinks,
-                           nadir_error *error) {
+nadir_model *nadir_model_compile(const nadir_problem *problem, nadir_budget *budget, const nadir_lifting *lifting,
+                                 nadir_error *error) {
     nadir_model *model = calloc(1, sizeof *model);
     if (!model) {
         nadir_fail(error, NADIR_ERROR_MEMORY, NADIR_IN_PROBLEM, NULL, "No memory is free.");
@@ -19,7 +19,7 @@ static nadir_model *create(const nadir_problem *problem, nadir_budget *budget, s
     model->budget = model->arena.budget = model->result_arena.budget = model->hessian_arena.budget =
         budget ? budget : &model->unlimited;
     model->problem = problem;
-    model->convex_kinks = convex_kinks;
+    model->lifting = *lifting;
     model->kernel = nadir_kernel_available(0);
     if (!nadir_build(model, nadir_compile, error)) {
         nadir_model_destroy(model);
@@ -29,7 +29,7 @@ static nadir_model *create(const nadir_problem *problem, nadir_budget *budget, s
 }
 
 nadir_model *nadir_model_create(const nadir_problem *problem, nadir_budget *budget, nadir_error *error) {
-    return create(problem, budget, 0, error);
+    return nadir_model_compile(problem, budget, &(nadir_lifting){0}, error);
 }
 
 void nadir_model_destroy(nadir_model *model) {
@@ -63,75 +63,48 @@ nadir_arena *nadir_model_result_arena(nadir_model *model) {
 
 /* ---- Preparing ---- */
 
-enum { NEED_SLOPES = NADIR_NEED_SPARSE_HESSIAN << 1 };
+enum { NEED_SLOPES = NADIR_NEED_SPARSE_HESSIAN << 1, NEED_PANELS = NEED_SLOPES << 1 };
 
-static bool prepare_if(nadir_model *model, bool needed, unsigned need, void (*build)(nadir_builder *),
-                       nadir_error *error) {
-    if (needed && !(model->prepared & need)) {
-        if (!nadir_build(model, build, error)) {
-            return false;
-        }
-        model->prepared |= need;
+/* `needs` with all that they rest on. What the forms of the Hessian rest on is known once it has been planned. */
+static unsigned with_foundations(const nadir_model *model, unsigned needs) {
+    const unsigned forms = NADIR_NEED_DENSE_HESSIAN | NADIR_NEED_SPARSE_HESSIAN;
+    bool inner = model->inner_sums.count > 0;
+    if (needs & (forms | NADIR_NEED_GAUSS_NEWTON)) {
+        needs |= NADIR_NEED_HESSIAN;
     }
-    return true;
+    if (needs & NADIR_NEED_JACOBIAN || (inner && needs & (NADIR_NEED_HESSIAN | NADIR_NEED_RESIDUALS))) {
+        needs |= NEED_SLOPES;
+    }
+    if (inner && needs & forms) {
+        needs |= model->hessian.panel_rows > 0 ? NEED_PANELS : NADIR_NEED_SPARSE_HESSIAN;
+    }
+    return model->facts.residuals > 0 ? needs : needs & ~(unsigned)(NADIR_NEED_RESIDUALS | NADIR_NEED_GAUSS_NEWTON);
 }
 
 bool nadir_model_prepare(nadir_model *model, unsigned needs, nadir_error *error) {
-    bool inner = model->inner_sums.count > 0;
-    bool hessian =
-        needs & (NADIR_NEED_HESSIAN | NADIR_NEED_GAUSS_NEWTON | NADIR_NEED_DENSE_HESSIAN | NADIR_NEED_SPARSE_HESSIAN);
-    bool slopes = needs & NADIR_NEED_JACOBIAN || (inner && (hessian || needs & NADIR_NEED_RESIDUALS));
-    bool squares = model->facts.residuals > 0;
-    bool dense = needs & NADIR_NEED_DENSE_HESSIAN;
-    return prepare_if(model, needs & NADIR_NEED_NOISE, NADIR_NEED_NOISE, nadir_build_noise, error) &&
-           prepare_if(model, needs & NADIR_NEED_LINE, NADIR_NEED_LINE, nadir_build_line, error) &&
-           prepare_if(model, slopes, NEED_SLOPES, nadir_build_slopes, error) &&
-           prepare_if(model, needs & NADIR_NEED_JACOBIAN, NADIR_NEED_JACOBIAN, nadir_build_jacobian, error) &&
-           prepare_if(model, squares && needs & NADIR_NEED_RESIDUALS, NADIR_NEED_RESIDUALS, nadir_build_residuals,
-                      error) &&
-           prepare_if(model, hessian, NADIR_NEED_HESSIAN, nadir_build_hessian, error) &&
-           prepare_if(model, squares && needs & NADIR_NEED_GAUSS_NEWTON, NADIR_NEED_GAUSS_NEWTON,
-                      nadir_build_gauss_newton, error) &&
-           prepare_if(model, needs & NADIR_NEED_SPARSE_HESSIAN || (dense && inner && model->hessian.panel_rows == 0),
-                      NADIR_NEED_SPARSE_HESSIAN, nadir_build_sparse_hessian, error) &&
-           prepare_if(model, dense && inner, NADIR_NEED_DENSE_HESSIAN, nadir_build_dense_hessian, error);
-}
-
-/* ---- Kinks ---- */
-
-nadir_model *nadir_model_smoothed(nadir_model *model, nadir_error *error) {
-    if (model->smoothed || model->convex_kinks == 0) {
-        return model->smoothed ? model->smoothed : model;
-    }
-    nadir_model *smoothed = create(model->problem, model->budget, model->convex_kinks, error);
-    if (smoothed && !smoothed->values) { /* A loop under a kink was hoisted differently as a row. */
-        size_t counted = smoothed->convex_kinks;
-        nadir_model_destroy(smoothed);
-        smoothed = create(model->problem, model->budget, counted, error);
-    }
-    if (smoothed) {
-        smoothed->smoothed = smoothed;
-        nadir_model_lift(smoothed, smoothed->start);
-    }
-    return model->smoothed = smoothed;
-}
-
-void nadir_model_lift(nadir_model *smoothed, double *x) {
-    size_t count = smoothed->facts.size - smoothed->layout.size;
-    double *kinks = x + smoothed->layout.size;
-    const nadir_index *slots = smoothed->row_slots + smoothed->layout.rows;
-    memset(kinks, 0, count * sizeof *kinks);
-    for (size_t depth = 0; depth < smoothed->kink_depth; depth++) { /* Each round settles one level of nesting. */
-        nadir_sweep_begin(smoothed, x);
-        nadir_sweep_sums(smoothed, NADIR_ROW_PART);
-        nadir_sweep_outer(smoothed, NADIR_ROW_PART, NADIR_VALUE_PROGRAM);
-        for (size_t k = 0; k < count; k++) {
-            bool above = isinf(smoothed->facts.row_upper[smoothed->layout.rows + 2 * k]);
-            kinks[k] -= nadir_apply(above ? NADIR_MIN : NADIR_MAX, smoothed->values[slots[2 * k]],
-                                    smoothed->values[slots[2 * k + 1]]);
-            kinks[k] = isfinite(kinks[k]) ? kinks[k] : 0;
+    static const struct {
+        unsigned need;
+        void (*build)(nadir_builder *);
+    } builds[] = {
+        {NADIR_NEED_NOISE, nadir_build_noise},
+        {NADIR_NEED_LINE, nadir_build_line},
+        {NEED_SLOPES, nadir_build_slopes},
+        {NADIR_NEED_JACOBIAN, nadir_build_jacobian},
+        {NADIR_NEED_RESIDUALS, nadir_build_residuals},
+        {NADIR_NEED_HESSIAN, nadir_build_hessian},
+        {NADIR_NEED_GAUSS_NEWTON, nadir_build_gauss_newton},
+        {NEED_PANELS, nadir_build_panels},
+        {NADIR_NEED_SPARSE_HESSIAN, nadir_build_sparse_hessian},
+    };
+    for (size_t k = 0; k < sizeof builds / sizeof *builds; k++) {
+        if (with_foundations(model, needs) & builds[k].need & ~model->prepared) {
+            if (!nadir_build(model, builds[k].build, error)) {
+                return false;
+            }
+            model->prepared |= builds[k].need;
         }
     }
+    return true;
 }
 
 /* ---- In the user's sign ---- */

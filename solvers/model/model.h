@@ -133,9 +133,10 @@ const nadir_sparse *nadir_model_hessian_sparse(nadir_model *model);
 /* ---- Kinks ---- */
 
 /* The smooth problem in which each abs, max or min that enters convexly is a new variable, held above its branches by
- * two new rows (Boyd and Vandenberghe, section 4.1.3, the epigraph form). The model's own variables and rows come
+ * two new rows (Boyd and Vandenberghe, section 4.1.3, the epigraph form). In a convex quadratic program, a few long
+ * linear sums become variables too, each with an equality. The model's own variables and rows come
  * first; the new variables start at the value that they replace. `model` owns the result, and is itself the result if
- * no kink enters convexly. NULL on failure. */
+ * nothing is lifted. NULL on failure. */
 nadir_model *nadir_model_smoothed(nadir_model *model, nadir_error *error);
 
 /* Sets the new variables of a point of a smoothed model to the values that they replace. */

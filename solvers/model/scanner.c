@@ -12,7 +12,7 @@ static uint32_t decode_rest(const char **at, uint32_t character) {
         if ((**at & 0xC0) != 0x80) {
             return NOT_UTF8;
         }
-        character = character << 6 | (*(*at)++ & 0x3FU);
+        character = character << 6 | ((unsigned char)*(*at)++ & 0x3FU);
     }
     return character < 0x80 || following == 0 ? NOT_UTF8 : character;
 }

@@ -79,7 +79,7 @@ void nadir_build_slopes(nadir_builder *builder) {
     }
     model->slopes.direct = (nadir_sparse){.rows = model->slots - model->facts.size, .columns = model->slots};
     nadir_entries_lay_out(builder, &list, &model->slopes.direct, false);
-    if (model->inner_sums.count > 0 || model->convex_kinks > 0) {
+    if (model->inner_sums.count > 0 || model->lifting.variables > 0) {
         list_dense_sums(builder);
     }
 }

@@ -120,13 +120,35 @@ typedef struct {
     nadir_hessian_cost cost;
     double *tangent, *product; /* One per slot. */
 
+    /* Inner sums are multiplied out in panels over the first `panel_width` variables or, if that is 0, entry by entry.
+     */
+    nadir_index *coupled_sums; /* Those with entries in their rows of `direct`. */
+    size_t coupled_count;
+    size_t panel_rows, panel_width, panel_tasks;
+    double *panels;
+
     nadir_sparse sparse;
+    size_t full_rows;
+    double scattered; /* At most this many products are added through `places`. */
+    double *panel_sum;
     nadir_total_jacobian sums;
     nadir_index *sum_rows; /* For slot s, entry s - size is its row of `sums`. */
     nadir_index *places;
-    double *panels; /* If the dense form is made from them, and not from the sparse form. */
-    size_t panel_rows, panel_tasks;
 } nadir_hessian;
+
+/* Linear inner sums, from one place in the text, that are long and few. */
+typedef struct {
+    double origin;
+    size_t count;
+} nadir_long_sums;
+
+/* What compiling finds that could be lifted out into variables; and in a smoothed model, what was. */
+typedef struct {
+    size_t kinks; /* That enter convexly. */
+    NADIR_LIST(nadir_long_sums) long_sums;
+    size_t variables; /* The model's last; 0 unless it is smoothed. In their order, the last rows define them. */
+    size_t depth;     /* How deeply they nest. */
+} nadir_lifting;
 
 typedef struct nadir_line nadir_line;
 typedef struct nadir_piece nadir_piece;
@@ -160,8 +182,7 @@ struct nadir_model {
     NADIR_LIST(nadir_piece) pieces;          /* What mentions data that varies. */
     double fixed_constant, varying_constant; /* Of f: from the other terms, and from those. */
 
-    size_t convex_kinks; /* In a smoothed model, its last variables; each has two of the last rows. */
-    size_t kink_depth;   /* How deeply they nest. */
+    nadir_lifting lifting;
     nadir_model *smoothed;
 
     nadir_kernel *kernel;

@@ -13,7 +13,7 @@ static nadir_marks marks_of(const nadir_compiler *compiler) {
         .inner_sums = model->inner_sums.count,
         .dense_sums = {model->parts[0].dense_sums.count, model->parts[1].dense_sums.count},
         .rows = compiler->rows.count,
-        .convex_kinks = compiler->convex_kinks,
+        .lifted = compiler->lifted,
     };
 }
 
@@ -48,7 +48,7 @@ static void compile_piece(nadir_compiler *compiler, const nadir_piece *piece, na
         copy->parts[part].dense_sums.count = piece->before.dense_sums[part];
     }
     compiler->rows.count = 0;
-    compiler->convex_kinks = piece->before.convex_kinks;
+    compiler->lifted = piece->before.lifted;
     nadir_select_source(compiler, piece->source);
     if (piece->source == 0) {
         nadir_parser parser = piece->parser;
@@ -122,9 +122,9 @@ static void update(nadir_builder *builder) {
     }
     copy.layout.size = 0;
     copy.varying_constant = 0;
-    copy.convex_kinks = before.size - model->layout.size;
     copy.quadratic = (nadir_dense_quadratic){0};
-    nadir_compiler compiler = {builder, &copy, model->problem, .smoothing = copy.convex_kinks > 0, .updating = true};
+    nadir_compiler compiler = {builder, &copy, model->problem, .smoothing = copy.lifting.variables > 0,
+                               .updating = true};
     nadir_declare(&compiler);
     NADIR_EACH (const nadir_piece, piece, model->pieces) {
         compile_piece(&compiler, piece, model);
@@ -136,7 +136,9 @@ static void update(nadir_builder *builder) {
     model->varying_constant = copy.varying_constant;
     nadir_set_objective_constant(model);
     nadir_find_structure(builder);
-    require(builder, model->facts.degree == before.degree && model->facts.residuals == before.residuals);
+    require(builder, model->facts.degree == before.degree && model->facts.residuals == before.residuals &&
+                         (model->lifting.long_sums.count == 0 || (model->facts.convexity == before.convexity &&
+                                                                  model->facts.convex_rows == before.convex_rows)));
 }
 
 bool nadir_model_update(nadir_model *model, const nadir_problem *problem) {

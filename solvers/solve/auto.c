@@ -17,7 +17,7 @@ bool nadir_choose_methods(nadir_solver *solver) {
     nadir_method method = run->options->method;
     solver->automatic = method == NADIR_AUTO;
     run->model = solver->shown;
-    if (nadir_method_describe(method)->honours_constraints && nadir_model_facts(solver->shown)->kinks > 0 &&
+    if (nadir_method_describe(method)->honours_constraints &&
         !(run->model = nadir_model_smoothed(solver->shown, run->error))) {
         return false;
     }

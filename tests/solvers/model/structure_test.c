@@ -146,6 +146,25 @@ TEST_EACH(convex_kinks_become_variables, LENGTH(kinks)) {
     nadir_model_destroy(model);
 }
 
+TEST(a_long_sum_under_constraints_is_lifted) {
+    enum { N = 20000 };
+    nadir_variable x = {.name = "x", .shape = {1, N, 0}};
+    nadir_constraint rules[] = {{.expression = "x[0] == 1"}, {.expression = "x[i] <= sum(x) for i in range(len(x))"}};
+    nadir_problem problem = {.expression = "dot(x, x) + (sum(x) - 3)^2",
+                             .variables = &x,
+                             .variable_count = 1,
+                             .constraints = rules,
+                             .constraint_count = 2};
+    nadir_budget budget = {.max_memory = 3000 * N};
+    nadir_error error;
+    nadir_result result;
+    nadir_model *model = nadir_model_create(&problem, &budget, &error);
+    ck_assert_msg(model && nadir_solve(model, NULL, &result, &error), "%s", error.message);
+    ck_assert(result.status == NADIR_OPTIMAL && result.global);
+    assert_close(result.point[1] * N, 2, 1e-7); /* Each of the others is t, with t + (1 + (N - 1) t - 3) = 0. */
+    nadir_model_destroy(model);
+}
+
 TEST(an_inner_sum_keeps_the_hessian_small) {
     enum { N = 100000 };
     nadir_variable x = {.name = "x", .shape = {1, N, 0}};

@@ -1,0 +1,95 @@
+/* What each form of the Hessian would cost, and whether its inner sums are multiplied out entry by entry or by BLAS. */
+#include "model/evaluation.h"
+
+enum {
+    FLOPS_PER_SCATTER = 30, /* What BLAS gets done while one product is added through an index. */
+    FLOPS_PER_CALL = 3000,
+};
+
+/* The variables that a slot depends on: at most `count` of them, all before `end`. */
+typedef struct {
+    double count, end;
+} reach;
+
+static const reach *find_reaches(nadir_builder *builder) {
+    const nadir_model *model = builder->model;
+    const nadir_sparse *slopes = &model->slopes.direct;
+    size_t size = model->facts.size;
+    reach *reaches = NADIR_NEW(builder, &builder->scratch, reach, model->slots);
+    for (size_t slot = 0; slot < size; slot++) {
+        reaches[slot] = (reach){1, (double)slot + 1};
+    }
+    for (size_t slot = model->slots; slot-- > size;) {
+        const nadir_dense_sums *sums = model->slopes.dense_sums[slot - size];
+        reach all = sums ? (reach){(double)sums->columns, (double)(sums->first_variable + sums->columns)} : (reach){0};
+        for (nadir_index at = slopes->starts[slot - size]; at < slopes->starts[slot - size + 1]; at++) {
+            reach part = reaches[slopes->indices[at]];
+            all = (reach){all.count + part.count, part.end > all.end ? part.end : all.end};
+        }
+        reaches[slot] = (reach){all.count < all.end ? all.count : all.end, all.end};
+    }
+    return reaches;
+}
+
+/* Lists the inner sums that have entries in their rows of M. Returns how many products those entries give, and the end
+ * of the variables that they touch. */
+static reach survey_sums(nadir_builder *builder) {
+    nadir_model *model = builder->model;
+    nadir_hessian *hessian = &model->hessian;
+    const reach *reaches = find_reaches(builder);
+    hessian->coupled_sums = NADIR_NEW(builder, builder->kept, nadir_index, model->inner_sums.count);
+    hessian->coupled_count = 0;
+    reach all = {0};
+    NADIR_EACH (const nadir_index, slot, model->inner_sums) {
+        size_t start = (size_t)hessian->direct.starts[*slot];
+        size_t end = nadir_hessian_row_end(model, (size_t)*slot);
+        reach own = reaches[*slot];
+        for (size_t at = start; at < end; at++) {
+            reach other = reaches[hessian->direct.indices[at]];
+            all.count += own.count * (hessian->direct.indices[at] == *slot ? (own.count + 1) / 2 : other.count);
+            all.end = fmax(all.end, fmax(own.end, other.end));
+        }
+        if (start < end) {
+            hessian->coupled_sums[hessian->coupled_count++] = *slot;
+        }
+    }
+    return all;
+}
+
+static void plan_sums(nadir_builder *builder) {
+    nadir_hessian *hessian = &builder->model->hessian;
+    reach products = survey_sums(builder);
+    double square = products.end * products.end;
+    double by_scatter = FLOPS_PER_SCATTER * products.count;
+    double by_panels = (double)hessian->coupled_count * square + FLOPS_PER_CALL;
+    hessian->cost.dense_work += fmin(by_scatter, by_panels);
+    if (by_scatter <= by_panels) {
+        hessian->scattered += products.count;
+        return;
+    }
+    /* A panel's product cannot be interrupted, so it should take only milliseconds; but BLAS needs some depth. */
+    hessian->panel_rows = (size_t)fmin(fmax(2.5e8 / square, 32), fmin(256, (double)hessian->coupled_count));
+    hessian->panel_width = (size_t)products.end;
+}
+
+void nadir_plan_hessian_forms(nadir_builder *builder) {
+    nadir_model *model = builder->model;
+    nadir_hessian *hessian = &model->hessian;
+    double size = (double)model->facts.size;
+    double quadratic = (double)model->quadratic.size * (double)model->quadratic.size;
+    double entries = (double)nadir_sparse_count(&hessian->direct);
+    hessian->scattered = hessian->direct.starts[model->facts.size];
+    hessian->cost =
+        (nadir_hessian_cost){.dense_work = size * size + entries, .product_work = 4 * entries + 2 * quadratic};
+    if (model->inner_sums.count > 0) {
+        hessian->cost.product_work += 4 * (double)nadir_sparse_count(&model->slopes.direct);
+        for (nadir_part_name part = NADIR_OBJECTIVE_PART; part < NADIR_PARTS; part++) {
+            NADIR_EACH (const nadir_dense_sums, sums, model->parts[part].dense_sums) {
+                hessian->cost.product_work += 4 * (double)sums->rows * (double)sums->columns;
+            }
+        }
+        plan_sums(builder);
+    }
+    hessian->full_rows = hessian->panel_width > model->quadratic.size ? hessian->panel_width : model->quadratic.size;
+    hessian->cost.sparse_entries = hessian->scattered + (double)hessian->full_rows * (double)hessian->full_rows / 2;
+}
