@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "core/budget.h"
 #include "linalg/vector.h"
 
 enum { MAX_REFINEMENTS = 8 };
@@ -32,6 +33,7 @@ bool nadir_kkt_create(nadir_kkt *kkt, const nadir_sparse *hessian, const nadir_s
     *kkt = (nadir_kkt){.size = hessian->rows,
                        .rows = jacobian->rows,
                        .total = total,
+                       .budget = arena->budget,
                        .matrix = {.rows = total,
                                   .columns = total,
                                   .starts = NADIR_TAKE(arena, nadir_index, total + 1),
@@ -129,6 +131,12 @@ static double inner(const nadir_kkt *kkt, const double *a, const double *b) {
     return sum;
 }
 
+/* A small system's solves are over before it could matter. */
+static bool is_interrupted(const nadir_kkt *kkt) {
+    const double many_entries = 1e5;
+    return nadir_ldl_predicted(kkt->ldl)->entries > many_entries && nadir_budget_is_spent(kkt->budget);
+}
+
 /* A residual comes of the regularisation or else of rounding, which more of it would curb. */
 static double advise(const nadir_kkt *kkt, double squared_residual) {
     double *bias = kkt->images;
@@ -146,7 +154,9 @@ static void refine(nadir_kkt *kkt, double accuracy) {
     nadir_combine(total, kkt->right, -1, kkt->residual, kkt->residual);
     double left = inner(kkt, kkt->residual, kkt->residual), before = INFINITY, earlier = INFINITY;
     kkt->advice = left <= accuracy * accuracy * whole ? 1 : advise(kkt, left);
-    for (size_t k = 0; k < MAX_REFINEMENTS && left > accuracy * accuracy * whole && left < 0.25 * earlier; k++) {
+    for (size_t k = 0;
+         k < MAX_REFINEMENTS && !is_interrupted(kkt) && left > accuracy * accuracy * whole && left < 0.25 * earlier;
+         k++) {
         double *correction = kkt->corrections + k * total, *image = kkt->images + k * total;
         nadir_ldl_solve(kkt->ldl, kkt->residual, correction);
         multiply(kkt, correction, image);
@@ -177,8 +187,12 @@ void nadir_kkt_solve(nadir_kkt *kkt, const double *right, const double *residual
     if (residual) {
         nadir_add_scaled(kkt->rows, -1, residual, kkt->right + size);
     }
-    nadir_ldl_solve(kkt->ldl, kkt->right, kkt->solution);
-    if (accuracy < 1) {
+    if (is_interrupted(kkt)) {
+        nadir_fill(kkt->total, 0, kkt->solution);
+    } else {
+        nadir_ldl_solve(kkt->ldl, kkt->right, kkt->solution);
+    }
+    if (accuracy < 1 && !is_interrupted(kkt)) {
         refine(kkt, accuracy);
     }
     nadir_multiply_entries(size, kkt->held, kkt->solution, move);

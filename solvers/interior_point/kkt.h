@@ -30,6 +30,7 @@ typedef struct {
     nadir_sparse hessian,
         jacobian; /* Its two blocks of rows. Those of J end in a zero: its vectors are `total` long. */
     nadir_ldl *ldl;
+    const nadir_budget *budget;
 
     bool convex;
     double last_shift;              /* The latest that the inertia called for. */
@@ -53,7 +54,8 @@ nadir_outcome nadir_kkt_factor(nadir_kkt *kkt, const nadir_kkt_terms *terms);
 nadir_outcome nadir_kkt_factor_shifted(nadir_kkt *kkt, nadir_kkt_terms *terms);
 
 /* `right` and `move` have one entry per variable and slack; `residual`, which may be NULL, and `change` one per row.
- * It refines until the relative residual is within `accuracy`, or stops falling; with an accuracy of 1, not at all. */
+ * It refines until the relative residual is within `accuracy`, or stops falling; with an accuracy of 1, not at all.
+ * Once the budget is spent, the result may mean nothing. */
 void nadir_kkt_solve(nadir_kkt *kkt, const double *right, const double *residual, double accuracy, double *move,
                      double *change);
 

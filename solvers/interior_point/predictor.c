@@ -119,10 +119,13 @@ static bool recentre(nadir_barrier *barrier, double target) {
 static void correct(nadir_barrier *barrier) {
     nadir_barrier_step *step = &barrier->step;
     double mu = barrier->complementarity / (double)barrier->sides;
-    double ratio = mean_product(barrier, step, nadir_min(1, step->primal_reach), nadir_min(1, step->dual_reach)) / mu;
+    double primal = nadir_min(1, step->primal_reach), dual = nadir_min(1, step->dual_reach);
+    double ratio = mean_product(barrier, step, primal, dual) / mu;
     double centring = nadir_min(1, ratio * ratio * ratio);
+    /* The second-order term of a prediction that could hardly be followed would only mislead. */
+    double trust = nadir_min(primal, dual) < 0.1 ? sqrt(primal * dual) : 1;
     for (size_t side = 0; side < barrier->sides; side++) {
-        barrier->targets[side] = centring * mu - step->gaps[side] * step->duals[side];
+        barrier->targets[side] = centring * mu - trust * step->gaps[side] * step->duals[side];
     }
     barrier->kept = centring;
     nadir_barrier_solve(barrier, barrier->now.primal, ACCURACY, step);
@@ -153,7 +156,7 @@ static nadir_outcome find_step(nadir_barrier *barrier) {
         }
         barrier->regularisation = nadir_clamp(barrier->regularisation * (sound ? kkt->advice : 100), 1e-14, 1e-6);
     }
-    return outcome;
+    return nadir_budget_is_spent(kkt->budget) ? NADIR_INTERRUPTED : outcome;
 }
 
 nadir_outcome nadir_predictor_iterate(nadir_barrier *barrier, double objective) {

@@ -88,6 +88,10 @@ static size_t sample_length(const nadir_program *program) {
 }
 
 nadir_sample nadir_sample_create(const nadir_program *program, nadir_arena *arena) {
+    const size_t large = 1 << 16; /* Touching that much new memory takes milliseconds. */
+    if (program->total > large) {
+        nadir_arena_poll(arena);
+    }
     nadir_sample sample = {.v = NADIR_ZEROED(arena, double, sample_length(program))};
     if (sample.v) {
         sample.z = sample.v + program->total;

@@ -58,7 +58,7 @@ nadir_ldl *nadir_ldl_analyse(const nadir_sparse *pattern, nadir_arena *arena) {
     nadir_ldl *ldl = NADIR_ZEROED(arena, nadir_ldl, 1);
     nadir_ldl_node *nodes = NADIR_TAKE(arena, nadir_ldl_node, pattern->rows + 1);
     nadir_index *diagonals = NADIR_TAKE(arena, nadir_index, pattern->rows);
-    if (arena->failed || !nadir_graph_create(&ldl->graph, pattern, arena) ||
+    if (arena->failed || !nadir_adjacency_create(&ldl->graph, pattern, arena) ||
         !nadir_ordering_create(&ldl->ordering, &ldl->graph, NADIR_LDL_LIGHT_COUNT, arena)) {
         return NULL;
     }
@@ -90,7 +90,7 @@ typedef struct {
  * lists each node's in order, and each node's updates side by side. */
 static void add_row(nadir_ldl *ldl, nadir_index step, const nadir_index *node_of, growing_node *growing,
                     uint32_t *update_count) {
-    const nadir_graph *graph = &ldl->graph;
+    const nadir_adjacency *graph = &ldl->graph;
     nadir_index row = ldl->ordering.order[step], own = node_of[step];
     const nadir_ldl_node *home = &ldl->nodes[own];
     ldl->rows[growing[own].end++] = growing[own].latest = step;
@@ -114,7 +114,7 @@ static void add_row(nadir_ldl *ldl, nadir_index step, const nadir_index *node_of
     }
 }
 
-static void list_rows(nadir_ldl *ldl, growing_node *growing) {
+static void list_rows(nadir_ldl *ldl, growing_node *growing, nadir_arena *arena) {
     nadir_index *node_of = ldl->position;
     node_of[ldl->size] = ldl->node_count;
     for (nadir_index node = ldl->node_count; node-- > 0;) {
@@ -125,7 +125,7 @@ static void list_rows(nadir_ldl *ldl, growing_node *growing) {
         growing[node] = (growing_node){.parent = node_of[ldl->ordering.parent[end - 1]], .end = ldl->nodes[node].rows};
     }
     uint32_t update_count = 0;
-    for (nadir_index step = 0; step < ldl->size; step++) {
+    for (nadir_index step = 0; step < ldl->size && !nadir_arena_stops(arena, (size_t)step); step++) {
         add_row(ldl, step, node_of, growing, &update_count);
         ldl->nodes[node_of[step] + 1].updates = update_count;
     }
@@ -147,7 +147,7 @@ bool nadir_ldl_allocate(nadir_ldl *ldl, nadir_arena *arena) {
     nadir_arena mark = *arena;
     growing_node *growing = NADIR_TAKE(arena, growing_node, (size_t)ldl->node_count);
     if (!arena->failed) {
-        list_rows(ldl, growing);
+        list_rows(ldl, growing, arena);
     }
     nadir_arena_rewind(arena, &mark);
     return !arena->failed;

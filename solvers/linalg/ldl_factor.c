@@ -8,7 +8,7 @@
 
 /* Measured: below these sizes, in columns and in multiplications, plain loops beat a call of BLAS. */
 enum { LOOP_WIDTH = 4, LOOP_WORK = 160 };
-enum { COLUMNS_BETWEEN_CHECKS = 1 << 14, WORK_BETWEEN_CHECKS = 1 << 22 };
+enum { COLUMNS_BETWEEN_CHECKS = 1 << 14, WORK_BETWEEN_CHECKS = 1 << 22, WORK_PER_TASK = 1 << 22, MAX_TASKS = 8 };
 
 typedef struct {
     nadir_ldl *ldl;
@@ -93,6 +93,22 @@ static inline double *column_of(const panel *part, int column) {
     return part->values + (size_t)column * (size_t)part->stride;
 }
 
+typedef struct {
+    const panel *source;
+    const double *scaled;
+    double *result;
+    double keep;
+    int top, stride, rows_per_task;
+} product;
+
+static void multiply_rows(void *data, size_t task) {
+    const product *job = data;
+    int first = (int)task * job->rows_per_task, left = job->source->height - first;
+    cblas_dgemm(CblasColMajor, CblasNoTrans, CblasTrans, left < job->rows_per_task ? left : job->rows_per_task,
+                job->top, job->source->width, -1, job->source->values + first, job->source->stride, job->scaled,
+                job->top, job->keep, job->result + first, job->stride);
+}
+
 /* result = keep * result - S D T', where S is `source` and T its first `top` rows. */
 static void subtract_product(nadir_ldl *ldl, const panel *source, int top, double keep, double *result, int stride) {
     for (int column = 0; column < source->width; column++) {
@@ -103,8 +119,12 @@ static void subtract_product(nadir_ldl *ldl, const panel *source, int top, doubl
             to[i] = from[i] * pivot;
         }
     }
-    cblas_dgemm(CblasColMajor, CblasNoTrans, CblasTrans, source->height, top, source->width, -1, source->values,
-                source->stride, ldl->scaled, top, keep, result, stride);
+    int tasks = 1;
+    while (tasks < MAX_TASKS && (double)source->height * top * source->width > 2.0 * tasks * WORK_PER_TASK) {
+        tasks *= 2;
+    }
+    product job = {source, ldl->scaled, result, keep, top, stride, (source->height + tasks - 1) / tasks};
+    nadir_budget_share(ldl->budget, (size_t)tasks, multiply_rows, &job);
 }
 
 static void update_by_loops(const nadir_ldl *ldl, const panel *target, const panel *source, int top) {

@@ -27,7 +27,7 @@ typedef struct {
 struct nadir_ldl {
     const nadir_budget *budget;
     nadir_ldl_cost cost;
-    nadir_graph graph;
+    nadir_adjacency graph;
     nadir_ordering ordering;
     nadir_index size, node_count, tallest;
     size_t pattern_count, row_count, value_count, update_bound;

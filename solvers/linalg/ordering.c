@@ -5,13 +5,13 @@
 
 enum { NONE = -1 };
 
-bool nadir_graph_create(nadir_graph *graph, const nadir_sparse *pattern, nadir_arena *arena) {
+bool nadir_adjacency_create(nadir_adjacency *graph, const nadir_sparse *pattern, nadir_arena *arena) {
     nadir_index size = (nadir_index)pattern->rows;
     size_t ends = 2 * (nadir_sparse_count(pattern) - pattern->rows);
-    *graph = (nadir_graph){.size = size,
-                           .starts = NADIR_ZEROED(arena, nadir_index, pattern->rows + 2),
-                           .neighbours = NADIR_TAKE(arena, nadir_index, ends <= INT32_MAX / 2 ? ends : SIZE_MAX),
-                           .sources = NADIR_TAKE(arena, nadir_index, ends)};
+    *graph = (nadir_adjacency){.size = size,
+                               .starts = NADIR_ZEROED(arena, nadir_index, pattern->rows + 2),
+                               .neighbours = NADIR_TAKE(arena, nadir_index, ends <= INT32_MAX / 2 ? ends : SIZE_MAX),
+                               .sources = NADIR_TAKE(arena, nadir_index, ends)};
     if (arena->failed) {
         return false;
     }
@@ -26,7 +26,7 @@ bool nadir_graph_create(nadir_graph *graph, const nadir_sparse *pattern, nadir_a
     for (nadir_index row = 0; row < size; row++) {
         next[row + 1] += next[row];
     }
-    for (nadir_index row = 0; row < size; row++) {
+    for (nadir_index row = 0; row < size && !nadir_arena_stops(arena, (size_t)row); row++) {
         for (nadir_index k = pattern->starts[row]; k < pattern->starts[row + 1] - 1; k++) {
             nadir_index column = pattern->indices[k], here = next[row]++, there = next[column]++;
             graph->neighbours[here] = column;
@@ -34,12 +34,12 @@ bool nadir_graph_create(nadir_graph *graph, const nadir_sparse *pattern, nadir_a
             graph->sources[here] = graph->sources[there] = k;
         }
     }
-    return true;
+    return !arena->failed;
 }
 
 /* The factor lies within the envelope, from each row's first entry to the diagonal. If that is hardly more than the
  * pattern itself, as for tiny, banded and full ones, no other order can save the time that it takes to find it. */
-static bool needs_ordering(const nadir_graph *graph) {
+static bool needs_ordering(const nadir_adjacency *graph) {
     const double free_entries = 100, tolerated_fill = 1.3;
     double envelope = graph->size;
     for (nadir_index row = 0; row < graph->size; row++) {
@@ -52,7 +52,7 @@ static bool needs_ordering(const nadir_graph *graph) {
 }
 
 /* Approximate minimum degree (Amestoy, Davis and Duff 1996). amd_2 is its entry point that allocates nothing. */
-static void order_by_degree(const nadir_graph *graph, nadir_ordering *ordering, nadir_arena *scratch) {
+static void order_by_degree(const nadir_adjacency *graph, nadir_ordering *ordering, nadir_arena *scratch) {
     size_t size = (size_t)graph->size, ends = (size_t)graph->starts[size];
     size_t room = ends + ends / 5 + size; /* As AMD's manual advises. */
     nadir_index *lists = NADIR_TAKE(scratch, nadir_index, room);
@@ -71,7 +71,7 @@ static void order_by_degree(const nadir_graph *graph, nadir_ordering *ordering, 
 }
 
 /* Liu's algorithm, with path compression (The role of elimination trees in sparse factorization, 1990). */
-static void grow_tree(const nadir_graph *graph, nadir_ordering *ordering, nadir_index *ancestor) {
+static void grow_tree(const nadir_adjacency *graph, nadir_ordering *ordering, nadir_index *ancestor) {
     for (nadir_index step = 0; step < graph->size; step++) {
         nadir_index row = ordering->order[step];
         ordering->parent[step] = ancestor[step] = graph->size;
@@ -128,7 +128,8 @@ static nadir_index find_root(nadir_index *link, nadir_index node) {
 
 /* Gilbert, Ng and Peyton (1994), in time nearly linear in the pattern. A row of the factor is a subtree; a weight of 1
  * at each of its leaves and of -1 where neighbouring leaves meet and above its root sums to 1 exactly inside it. */
-static void count_columns(const nadir_graph *graph, nadir_ordering *ordering, nadir_index *weight, nadir_index *spare) {
+static void count_columns(const nadir_adjacency *graph, nadir_ordering *ordering, nadir_index *weight,
+                          nadir_index *spare) {
     nadir_index size = graph->size, *link = spare, *latest = spare + size + 1;
     for (nadir_index step = 0; step <= size; step++) {
         link[step] = step;
@@ -176,7 +177,13 @@ static void put_light_first(nadir_ordering *ordering, nadir_index size, nadir_in
     }
 }
 
-bool nadir_ordering_create(nadir_ordering *ordering, const nadir_graph *graph, nadir_index light_count,
+/* Between passes. Those over a small pattern are too quick to be worth interrupting. */
+static bool goes_on(nadir_arena *arena, size_t size) {
+    const size_t small = 1 << 16;
+    return !arena->failed && (size < small || !nadir_arena_poll(arena));
+}
+
+bool nadir_ordering_create(nadir_ordering *ordering, const nadir_adjacency *graph, nadir_index light_count,
                            nadir_arena *arena) {
     size_t room = (size_t)graph->size + 1;
     nadir_arena scratch = {.budget = arena->budget};
@@ -195,10 +202,16 @@ bool nadir_ordering_create(nadir_ordering *ordering, const nadir_graph *graph, n
         }
     }
     nadir_index *work = NADIR_TAKE(&scratch, nadir_index, 4 * room);
-    if (!scratch.failed) {
+    if (goes_on(&scratch, room)) {
         grow_tree(graph, ordering, work);
+    }
+    if (goes_on(&scratch, room)) {
         postorder(ordering, graph->size, work, work + room);
+    }
+    if (goes_on(&scratch, room)) {
         count_columns(graph, ordering, work, work + room);
+    }
+    if (goes_on(&scratch, room)) {
         put_light_first(ordering, graph->size, light_count, work, work + room);
     }
     return nadir_arena_finish_scratch(&scratch, arena);

@@ -8,7 +8,7 @@
 typedef struct {
     nadir_index size;
     nadir_index *starts, *neighbours, *sources;
-} nadir_graph;
+} nadir_adjacency;
 
 /* All arrays have one entry per row. Those of the tree count by step of the elimination. */
 typedef struct {
@@ -19,10 +19,10 @@ typedef struct {
     nadir_index light;   /* The first steps, whose counts are all within the bound given. */
 } nadir_ordering;
 
-NADIR_MUST_CHECK bool nadir_graph_create(nadir_graph *graph, const nadir_sparse *pattern, nadir_arena *arena);
+NADIR_MUST_CHECK bool nadir_adjacency_create(nadir_adjacency *graph, const nadir_sparse *pattern, nadir_arena *arena);
 
 /* Subtrees of columns with at most `light_count` entries come first, and both parts are in postorder. */
-NADIR_MUST_CHECK bool nadir_ordering_create(nadir_ordering *ordering, const nadir_graph *graph, nadir_index light_count,
-                                            nadir_arena *arena);
+NADIR_MUST_CHECK bool nadir_ordering_create(nadir_ordering *ordering, const nadir_adjacency *graph,
+                                            nadir_index light_count, nadir_arena *arena);
 
 #endif
