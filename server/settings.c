@@ -36,19 +36,19 @@ static const flag FLAGS[] = {
     {"log-level", "LEVEL", LEVEL, SERVE, AT(log_level), "info", "info, warning or error"},
     {"heartbeat", "TIME", TIME, SERVE, AT(heartbeat), "15s", "Between heartbeats on a quiet SSE stream"},
     {"request-timeout", "TIME", TIME, SERVE, AT(request_timeout), "2m", "For a request's headers, and for its body"},
-    {"max-body", "SIZE", SIZE, SERVE, AT(max_body), "128MB", "Of a request"},
+    {"max-body", "SIZE", SIZE, SERVE, AT(max_body), NULL, "Of a request (128MB, or 1/8 of usable memory if less)"},
     {"max-queue", "N", COUNT, SERVE, AT(max_queue), "1024", "Requests waiting for a worker"},
     {"max-jobs", "N", COUNT, SERVE, AT(max_jobs), "1000000", "Jobs waiting for a worker"},
     {"max-streams", "N", COUNT, SERVE, AT(max_streams), "10000", "Open streams and long polls"},
     {"max-problems", "N", COUNT, BOTH, AT(max_problems), "100000", "In one array or sweep"},
     {"max-variables", "N", COUNT, BOTH, AT(max_variables), "10000000", "In one problem"},
     {"max-terms", "N", COUNT, BOTH, AT(max_terms), "100000000", "Terms and loop passes in one problem"},
-    {"max-nesting", "N", COUNT, BOTH, AT(max_nesting), "200", "Depth of an expression"},
+    {"max-nesting", "N", COUNT, BOTH, AT(max_nesting), "200", "Depth of an expression, up to 500"},
     {"max-time", "TIME", TIME, BOTH, AT(max_time), "1d", "Caps a solve's time_limit"},
     {"max-memory", "SIZE", SIZE, BOTH, AT(max_memory), NULL, "For one solve (7/8 of the total)"},
     {"max-total-memory", "SIZE", SIZE, BOTH, AT(max_total_memory), NULL, "For all solves (3/4 of usable memory)"},
 };
-enum { FLAG_COUNT = sizeof FLAGS / sizeof *FLAGS, MOST_WORKERS = 4096, NAME_SIZE = 32 };
+enum { FLAG_COUNT = sizeof FLAGS / sizeof *FLAGS, MOST_WORKERS = 4096, NAME_SIZE = 32, USUAL_MAX_BODY = 128 << 20 };
 
 typedef struct {
     const char *suffix;
@@ -212,8 +212,12 @@ static bool fit_to_machine(settings *self) {
     if (self->workers == SIZE_MAX) {
         self->workers = machine_cores();
     }
+    size_t memory = machine_memory();
+    if (self->max_body == 0) { /* A store copies a body once or twice, outside any budget. */
+        self->max_body = memory / 8 < USUAL_MAX_BODY ? memory / 8 : USUAL_MAX_BODY;
+    }
     if (self->max_total_memory == 0) {
-        size_t usual = machine_memory() / 4 * 3, implied = self->max_memory / 7 * 8;
+        size_t usual = memory / 4 * 3, implied = self->max_memory / 7 * 8;
         self->max_total_memory = usual > implied ? usual : implied;
     }
     if (self->max_memory == 0) {

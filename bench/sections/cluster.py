@@ -23,7 +23,8 @@ def redis_info(port: int, *names: str) -> float:
     """The sum of those figures."""
     with socket.create_connection(("127.0.0.1", port)) as link, link.makefile() as answer:
         link.sendall(b"INFO\r\nQUIT\r\n")
-        return sum(float(line.split(":")[1]) for line in answer if line.split(":")[0] in names)
+        lines = [line.split(":") for line in answer]
+    return sum(float(line[1]) for line in lines if line[0] in names)
 
 
 def jobs_a_second(nodes: int, iterations: int) -> float:

@@ -42,12 +42,16 @@ bool inquiry_has_job(exchange *call) {
     return inquiry_succeeded(call, *call->job_id ? STORE_OK : STORE_MISSING);
 }
 
+void inquiry_write_job_to(api_text *text, const exchange *call, const job *found) {
+    api_write_comma(text);
+    api_write(text, "{");
+    job_write_members(text, found);
+    api_write_key(text, "events_url");
+    access_write_events_url(&call->daemon->access, text, found->id);
+    api_write(text, "}");
+}
+
 void inquiry_write_job(void *context, const job *found) {
     exchange *call = context;
-    api_write_comma(&call->reply);
-    api_write(&call->reply, "{");
-    job_write_members(&call->reply, found);
-    api_write_key(&call->reply, "events_url");
-    access_write_events_url(&call->daemon->access, &call->reply, found->id);
-    api_write(&call->reply, "}");
+    inquiry_write_job_to(&call->reply, call, found);
 }

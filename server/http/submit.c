@@ -18,36 +18,58 @@ typedef struct {
     job_draft *drafts;
     job_submission whole;
     bool is_batch, key_conflicts;
-    char first_id[JOB_ID_SIZE];
+    api_text earlier; /* The answer if the key is known. */
+    char earlier_id[JOB_ID_SIZE];
 } submission;
 
 static void dispose(exchange *call) {
     submission *self = call->state;
     api_request_destroy(self->request);
     free(self->drafts);
+    api_text_free(&self->earlier);
     self->request = NULL;
     self->drafts = NULL;
 }
 
 /* ---- On the pool ---- */
 
-static bool check_item(exchange *call, size_t index, api_error *error) {
-    const submission *self = call->state;
+static bool check_name(const api_request *request, size_t index, api_error *error) {
+    const char *name = api_request_item(request, index).name;
+    if (!name || strlen(name) <= LONGEST_NAME) { /* Every list of jobs carries it. */
+        return true;
+    }
+    api_fail(error, 422, "name_too_long", "A job's name may have at most %d bytes.", LONGEST_NAME);
+    snprintf(error->pointer, sizeof error->pointer, api_request_kind_of(request) == API_ARRAY ? "/%zu/name" : "/name",
+             index);
+    return false;
+}
+
+static bool check_items(exchange *call, const api_request *request, api_error *error) {
     allowance share;
     allowance_init(&share, &call->daemon->memory);
     allowance_begin(&share, call->share.budget.deadline - nadir_now(), &call->stop, call->share.trial);
-    if (!api_check(self->request, index, &share.budget, NULL, error)) {
+    nadir_model *model = NULL;
+    bool valid = true;
+    for (size_t i = 0; valid && i < api_request_count(request); i++) {
+        valid = allowance_has_time(&share, error) && api_check(request, i, &share.budget, &model, error) &&
+                check_name(request, i, error);
+    }
+    nadir_model_destroy(model);
+    if (!valid) {
         allowance_explain(&share, error);
-        return false;
     }
-    const char *name = api_request_item(self->request, index).name;
-    if (name && strlen(name) > LONGEST_NAME) { /* Every list of jobs would carry it. */
-        api_fail(error, 422, "name_too_long", "A job's name may have at most %d bytes.", LONGEST_NAME);
-        snprintf(error->pointer, sizeof error->pointer,
-                 api_request_kind_of(self->request) == API_ARRAY ? "/%zu/name" : "/name", index);
-        return false;
+    return valid;
+}
+
+/* Before the jobs are stored, so that no limit can then keep their ids from the client. */
+static bool write_acceptance(exchange *call, api_error *error) {
+    const submission *self = call->state;
+    api_write(&call->reply, self->is_batch ? "[" : "");
+    for (const job_draft *draft = self->drafts; draft < self->drafts + self->whole.count; draft++) {
+        inquiry_write_job(call, &(job){draft->id, draft->name, .index = draft->index, .created = self->whole.created});
     }
-    return true;
+    api_write(&call->reply, self->is_batch ? "]\n" : "\n");
+    return !call->reply.failed || allowance_fail(&call->share, error);
 }
 
 static bool draft_jobs(exchange *call, api_error *error) {
@@ -64,15 +86,15 @@ static bool draft_jobs(exchange *call, api_error *error) {
         return api_fail(error, 413, "too_many_jobs", "%zu jobs are more than the %zu of --max-jobs.", count,
                         options->max_jobs);
     }
+    if (!check_items(call, self->request, error)) {
+        return false;
+    }
     if (!(self->drafts = calloc(count + 1, sizeof *self->drafts))) {
         return api_fail(error, 503, "out_of_memory", "The daemon is out of memory.");
     }
     self->is_batch = api_request_kind_of(self->request) != API_SINGLE;
     self->whole = (job_submission){self->drafts, count, timestamp_now(), .most_queued = options->max_jobs};
     for (size_t i = 0; i < count; i++) {
-        if (!check_item(call, i, error)) {
-            return false;
-        }
         api_item item = api_request_item(self->request, i);
         self->drafts[i] = (job_draft){.name = item.name,
                                       .problem = {item.source_index == 0 ? item.source : NULL, item.source_length},
@@ -86,60 +108,55 @@ static bool draft_jobs(exchange *call, api_error *error) {
         self->whole.key = self->key;
         self->whole.fingerprint = sodium_bin2hex(self->fingerprint, sizeof self->fingerprint, hash, sizeof hash);
     }
-    return true;
+    return write_acceptance(call, error);
 }
 
 /* ---- On the clerk's thread ---- */
 
-static void write_job(void *context, const job *found) {
+static void write_earlier_job(void *context, const job *found) {
     exchange *call = context;
     submission *self = call->state;
-    self->key_conflicts |= found->fingerprint && strcmp(found->fingerprint, self->fingerprint) != 0;
-    snprintf(self->first_id, sizeof self->first_id, "%s", found->id);
-    inquiry_write_job(call, found);
-}
-
-static void begin_reply(exchange *call) {
-    api_text_truncate(&call->reply, 0);
-    api_write(&call->reply, ((submission *)call->state)->is_batch ? "[" : "");
+    self->key_conflicts |= !found->fingerprint || strcmp(found->fingerprint, self->fingerprint) != 0;
+    snprintf(self->earlier_id, sizeof self->earlier_id, "%s", found->id);
+    inquiry_write_job_to(&self->earlier, call, found);
 }
 
 static store_status add(exchange *call, store *jobs) {
-    begin_reply(call);
-    return jobs->call->add(jobs, &((submission *)call->state)->whole, (job_visitor){write_job, call});
+    submission *self = call->state;
+    self->key_conflicts = false;
+    api_text_truncate(&self->earlier, 0);
+    api_write(&self->earlier, self->is_batch && *self->key ? "[" : "");
+    return jobs->call->add(jobs, &self->whole, (job_visitor){write_earlier_job, call});
 }
 
 /* ---- On the loop ---- */
 
-static void answer(exchange *call, store_status status) {
-    submission *self = call->state;
-    if (!inquiry_succeeded(call, status)) {
-        return;
-    }
-    if (status == STORE_CROWDED) {
-        exchange_refuse(call, 429, "queue_full", "The %zu places of --max-jobs are taken. Try again.",
-                        self->whole.most_queued);
-        return;
-    }
-    if (self->key_conflicts) {
-        exchange_refuse(call, 422, "idempotency_key_reused", "This Idempotency-Key was first sent with another body.");
-        return;
-    }
-    if (status == STORE_OK) {
-        runner_wake(call->daemon->jobs);
-        api_text_free(&call->reply);
-        call->reply.budget = NULL; /* The jobs are stored, so no limit may keep their ids from the client. */
-        begin_reply(call);
-        for (const job_draft *draft = self->drafts; draft < self->drafts + self->whole.count; draft++) {
-            write_job(call, &(job){draft->id, draft->name, .index = draft->index, .created = self->whole.created});
-        }
-    }
+static void accept_jobs(exchange *call, const char *id, bool replayed) {
+    const submission *self = call->state;
     char location[JOB_ID_SIZE + 16];
-    snprintf(location, sizeof location, "/v1/jobs/%s", self->first_id);
-    api_write(&call->reply, self->is_batch ? "]\n" : "\n");
+    snprintf(location, sizeof location, "/v1/jobs/%s", id);
     exchange_reply(call, 202, JSON_MEDIA_TYPE,
                    (const char *[]){"Location", self->is_batch ? NULL : location, "Idempotent-Replayed",
-                                    status == STORE_REPEATED ? "true" : NULL, NULL});
+                                    replayed ? "true" : NULL, NULL});
+}
+
+static void answer(exchange *call, store_status status) {
+    submission *self = call->state;
+    if (status == STORE_OK) {
+        runner_wake(call->daemon->jobs);
+        accept_jobs(call, self->drafts[0].id, false);
+    } else if (status == STORE_CROWDED) {
+        exchange_refuse(call, 429, "queue_full", "The %zu places of --max-jobs are taken. Try again.",
+                        self->whole.most_queued);
+    } else if (status == STORE_REPEATED && self->key_conflicts) {
+        exchange_refuse(call, 422, "idempotency_key_reused", "This Idempotency-Key was first sent with another body.");
+    } else if (inquiry_succeeded(call, status)) {
+        api_write(&self->earlier, self->is_batch ? "]\n" : "\n");
+        api_text unused = call->reply;
+        call->reply = self->earlier;
+        self->earlier = unused;
+        accept_jobs(call, self->earlier_id, true);
+    }
 }
 
 static void store_jobs(exchange *call) {
@@ -156,6 +173,7 @@ void handle_submit(exchange *call) {
     submission *self = exchange_attach(call, sizeof *self, &hooks);
     if (self) {
         snprintf(self->key, sizeof self->key, "%s", key ? key : "");
+        self->earlier.budget = &call->share.budget;
         self->check.work = draft_jobs;
         self->check.then = store_jobs;
         self->storing = (inquiry){.ask = add, .then = answer};

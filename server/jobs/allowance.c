@@ -56,6 +56,11 @@ void allowance_begin(allowance *self, double seconds, const atomic_bool *stop, p
     self->crowded_out = false;
 }
 
+bool allowance_has_time(allowance *self, api_error *error) {
+    return (!is_cancelled(self) && nadir_now() < self->budget.deadline) ||
+           api_fail(error, 422, "time_limit", "Checking these problems took too long. Send fewer at a time.");
+}
+
 void allowance_explain(const allowance *self, api_error *error) {
     if (self->crowded_out) {
         api_fail(error, 429, "memory_busy",

@@ -28,6 +28,9 @@ void allowance_init(allowance *self, ledger *memory);
 /* Starts a stretch of work that ends after `seconds`, when `stop` is set, or with its trial (which may be NULL). */
 void allowance_begin(allowance *self, double seconds, const atomic_bool *stop, pool_trial *trial);
 
+/* For loops of steps that are each too short to look. */
+bool allowance_has_time(allowance *self, api_error *error);
+
 /* If others' use of memory is the cause of `error`, says so in its place. */
 void allowance_explain(const allowance *self, api_error *error);
 

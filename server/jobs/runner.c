@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "server/jobs/attempt.h"
+#include "server/jobs/job.h"
 
 enum { MOST_CLAIMED_AT_ONCE = 64, MOST_BYTES_AT_ONCE = 1 << 20, MOST_EXPIRED_AT_ONCE = 500 };
 static const double SHORT_JOB_SECONDS = 0.002, LONGEST_WAIT_SECONDS = 0.05, REST_SECONDS = 0.5;
@@ -96,6 +97,20 @@ static store_status save(errand *task, store *jobs) {
     return attempt_save(&held->work, jobs, held->saving_state);
 }
 
+static void log_ending(const held_job *held) {
+    api_text *entry = log_begin(held->saving_state == JOB_FAILED ? LOG_WARNING : LOG_INFO, "job");
+    if (entry) {
+        const api_text *outcome = held->work.error.bytes ? &held->work.error : &held->work.summary;
+        api_write_key(entry, "id");
+        api_write_string(entry, held->work.id);
+        api_write_key(entry, "state");
+        api_write_string(entry, JOB_STATE_NAMES[held->saving_state]);
+        api_write_key(entry, held->work.error.bytes ? "error" : "result");
+        api_write_bytes(entry, outcome->bytes, outcome->length);
+        log_end(entry);
+    }
+}
+
 static void after_save(errand *task) {
     held_job *held = CONTAINER(task, held_job, save);
     runner *self = held->owner;
@@ -103,6 +118,9 @@ static void after_save(errand *task) {
     if (!failed && (held->work.saving.length > 0 || held->saving_state != JOB_RUNNING)) {
         attempt_forget_saved(&held->work);
         watch_list_notify(self->parts.watchers, held->work.id);
+    }
+    if (task->status == STORE_OK && held->saving_state > JOB_RUNNING) {
+        log_ending(held);
     }
     pthread_mutex_lock(&self->mutex);
     held->saving = false;
@@ -127,6 +145,10 @@ static void hold(void *context, const job *claimed) {
     held_job *held = context;
     attempt_init(&held->work, claimed);
     held->suspect = claimed->crashes + 1 >= STORE_MOST_CRASHES;
+    if (claimed->crashes > 0) {
+        log_message(LOG_WARNING, "job_rerun", "Job %s runs again, after crash %d of at most %d.", claimed->id,
+                    (int)claimed->crashes, STORE_MOST_CRASHES);
+    }
 }
 
 static store_status claim_one(runner *self, store *jobs, bool take_suspect, held_job **claimed) {
@@ -134,7 +156,8 @@ static store_status claim_one(runner *self, store *jobs, bool take_suspect, held
     if (!held) {
         return STORE_FAILED;
     }
-    *held = (held_job){.owner = self, .save = {save, after_save}, .state = JOB_RUNNING, .saved_at = nadir_now()};
+    *held = (held_job){
+        .owner = self, .save = {.run = save, .done = after_save}, .state = JOB_RUNNING, .saved_at = nadir_now()};
     store_status status = jobs->call->claim(jobs, take_suspect, (job_visitor){hold, held});
     if (status != STORE_OK) {
         free(held);
@@ -297,13 +320,14 @@ runner *runner_create(runner_parts parts) {
     if (!self) {
         return NULL;
     }
-    *self = (runner){.parts = parts, .chores = {do_chores, after_chores}, .appetite = 1, .ticket_count = count};
+    *self = (runner){
+        .parts = parts, .chores = {.run = do_chores, .done = after_chores}, .appetite = 1, .ticket_count = count};
     problem_shelf_init(&self->problems, parts.memory);
     pthread_mutex_init(&self->mutex, NULL);
     list_init(&self->held);
     list_init(&self->waiting);
     for (ticket *each = self->tickets; each < self->tickets + count; each++) {
-        *each = (ticket){.owner = self, .task = {.run = draw_ticket}, .claim = {claim, after_claim}};
+        *each = (ticket){.owner = self, .task = {.run = draw_ticket}, .claim = {.run = claim, .done = after_claim}};
         uv_sem_init(&each->answered, 0);
         list_init(&each->claimed);
     }

@@ -88,7 +88,7 @@ typedef struct {
     slice bytes;
 } value;
 
-enum { MOST_PARAMETERS = 8 };
+enum { MOST_PARAMETERS = 8, ROW_BYTES = 256 };
 #define INTEGER(number)                                                                                                \
     { IS_INTEGER, .integer = (int64_t)(number) }
 #define TEXT(string)                                                                                                   \
@@ -237,7 +237,18 @@ static store_status end(store *base, bool commit) {
     sqlite3_step(self->statements[ROLLBACK]); /* It fails only if SQLite has rolled back already. */
     sqlite3_reset(self->statements[ROLLBACK]);
     self->counts = self->committed_counts;
+    if (self->fault == STORE_FULL) { /* The log may be what fills the disk. */
+        sqlite3_wal_checkpoint_v2(self->file.database, NULL, SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL);
+    }
     return self->fault;
+}
+
+static size_t size_of(const job_submission *submission) {
+    size_t bytes = submission->count * ROW_BYTES;
+    for (size_t i = 0; i < submission->count; i++) {
+        bytes += submission->drafts[i].problem.bytes ? submission->drafts[i].problem.length : 0;
+    }
+    return bytes;
 }
 
 static store_status add(store *base, const job_submission *submission, job_visitor repeated) {
@@ -248,6 +259,10 @@ static store_status add(store *base, const job_submission *submission, job_visit
     }
     if (self->counts.queued + submission->count > submission->most_queued) {
         return STORE_CROWDED;
+    }
+    if (!sqlite_file_has_room(&self->file, size_of(submission))) {
+        snprintf(base->failure, sizeof base->failure, "the disk is nearly full");
+        return self->fault = STORE_FULL;
     }
     int64_t problem = 0;
     for (const job_draft *draft = submission->drafts; draft < submission->drafts + submission->count; draft++) {

@@ -6,11 +6,13 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include "server/log.h"
 
 enum { APPLICATION_ID = 0x4E414452 }; /* "NADR" */
+enum { DISK_MARGIN = 64 << 20 };      /* Four times the log at a checkpoint. */
 
 /* Entry v takes a file from version v to v + 1. A released entry never changes: add one, and add a file of the new
  * version to tests/server/stored. Large values have tables of their own, since an update rewrites its whole row. */
@@ -103,6 +105,19 @@ bool sqlite_file_open(sqlite_file *self, const char *folder) {
                         sqlite3_errmsg(self->database));
     }
     return prepare(self->database, path);
+}
+
+bool sqlite_file_has_room(const sqlite_file *self, size_t bytes) {
+    struct statvfs disk;
+    if (fstatvfs(self->folder, &disk) != 0 || disk.f_blocks == 0) {
+        return true;
+    }
+    size_t half = disk.f_blocks * disk.f_frsize / 2, unused = disk.f_bavail * disk.f_frsize;
+    size_t needed = (half < DISK_MARGIN ? half : DISK_MARGIN) + 2 * bytes; /* In the log, then in the file. */
+    int free_pages = 0, page_size = 0;
+    return unused >= needed || (ask(self->database, "PRAGMA freelist_count", &free_pages) &&
+                                ask(self->database, "PRAGMA page_size", &page_size) &&
+                                unused + (size_t)free_pages * (size_t)page_size >= needed);
 }
 
 void sqlite_file_close(sqlite_file *self) {

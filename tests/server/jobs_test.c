@@ -38,6 +38,12 @@ TEST_EACH(an_array_is_stored_whole_or_not_at_all, STORE_KINDS) {
     test_daemon *daemon = node_start(store_start(_i), NULL);
     test_reply refused = assert_status(http_post(daemon, "/v1/jobs", "[" ROSENBROCK ",{\"minimize\":\"x +\"}]"), 422);
     ck_assert_str_eq(json_text(refused.json, "pointer"), "/1/minimize");
+    assert_status(http_post(daemon, "/v1/jobs",
+                            "{\"minimize\":\"x[k]^2\",\"variables\":{\"x\":[1,1]},\"sweep\":{\"k\":[0,1,2]}}"),
+                  422);
+    assert_refused(
+        http_post(daemon, "/v1/jobs", formatted("{\"minimize\":\"x^2\",\"name\":\"%s\"}", repeated("n", 1001))), 422,
+        "name_too_long");
     ck_assert_int_eq(cJSON_GetArraySize(json_at(http_get(daemon, "/v1/jobs").json, "jobs")), 0);
     ck_assert_str_eq(http_post(daemon, "/v1/jobs", "[]").text, "[]\n");
 

@@ -5,6 +5,10 @@
 
 #define BRIEF CRAWL("\"max_iterations\":1e12,\"time_limit\":0.02,\"progress_every\":10")
 
+static size_t pick(uint64_t *seed, size_t count) {
+    return (size_t)random_between(seed, 0, (double)count);
+}
+
 static FILE *begin_any_call(const test_daemon *daemon, const char *job, uint64_t *seed) {
     static const char *const bodies[] = {ROSENBROCK,
                                          SWEEP,
@@ -17,10 +21,10 @@ static FILE *begin_any_call(const test_daemon *daemon, const char *job, uint64_t
     static const char *const job_calls[][2] = {
         {"GET", "/events"}, {"GET", "?wait=0.03"}, {"GET", "/problem"}, {"POST", "/cancel"}, {"DELETE", ""}};
     if (random_between(seed, 0, 1) < 0.6) {
-        const char *path = posts[(int)random_between(seed, 0, LENGTH(posts))];
-        return http_begin(daemon, "POST", path, bodies[(int)random_between(seed, 0, LENGTH(bodies))], NULL);
+        const char *path = posts[pick(seed, LENGTH(posts))];
+        return http_begin(daemon, "POST", path, bodies[pick(seed, LENGTH(bodies))], NULL);
     }
-    const char *const *call = job_calls[(int)random_between(seed, 0, LENGTH(job_calls))];
+    const char *const *call = job_calls[pick(seed, LENGTH(job_calls))];
     return http_begin(daemon, call[0], formatted("%s%s", job, call[1]), NULL, WORDS("Accept: text/event-stream"));
 }
 
@@ -42,7 +46,7 @@ TEST_EACH(random_calls_and_hang_ups_leave_nothing_behind, 2 * STORE_KINDS) {
     const char *job = NULL;
     for (int step = 0; step < sized(300, 20000); step++) {
         job = step % 10 ? job : submit(daemon, step % 20 ? ROSENBROCK : BRIEF);
-        FILE **link = &links[(int)random_between(&seed, 0, CLIENTS)];
+        FILE **link = &links[pick(&seed, CLIENTS)];
         if (*link) {
             fclose(*link);
         }
