@@ -59,7 +59,10 @@ class Daemon:
 
     def send(self, verb: str, path: str, body: object = None) -> bytes:
         """The answer's bytes. A body that is not bytes is sent as JSON."""
-        self.connection.request(verb, path, body if isinstance(body, bytes | None) else json.dumps(body).encode())
+        if body is None or isinstance(body, bytes):
+            self.connection.request(verb, path, body)
+        else:
+            self.connection.request(verb, path, json.dumps(body).encode())
         answer = self.connection.getresponse()
         text = answer.read()
         if answer.status >= 300:

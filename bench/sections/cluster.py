@@ -37,7 +37,8 @@ def jobs_a_second(nodes: int, iterations: int) -> float:
         count, began = 80 * nodes, time.perf_counter()
         front.send("POST", "/v1/jobs", [crawl(max_iterations=iterations)] * count)
         front.wait_for_jobs()
-        return count / (time.perf_counter() - began)
+        elapsed = time.perf_counter() - began
+    return count / elapsed
 
 
 def cost_to_redis() -> Iterator[Row]:

@@ -186,7 +186,7 @@ void intake_record(exchange *self) {
     double seconds = nadir_now() - self->began;
     metrics_count_request(&self->daemon->figures, called ? called->verb : "other", called ? called->pattern : "other",
                           status, seconds);
-    if (called && called->is_probe && status == 200) {
+    if (called && called->is_probe && status < 400) {
         return;
     }
     api_text *entry = log_begin(status >= 500 ? LOG_WARNING : LOG_INFO, "request");
