@@ -93,7 +93,7 @@ class OpenApi(unittest.TestCase):
     def test_every_operation_answers_as_described(self):
         self.solve_in_every_way()
         self.follow_jobs()
-        for path in ["/metrics", "/healthz", "/readyz"]:
+        for path in ["/", "/metrics", "/healthz", "/readyz"]:
             self.call("GET", path)
         self.assertEqual(self.call("GET", "/openapi.json"), DOCUMENT)
         self.assertEqual(self.call("GET", "/v1/status")["version"], DOCUMENT["info"]["version"])
