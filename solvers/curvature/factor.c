@@ -82,6 +82,21 @@ static void set_addition(nadir_curvature *curvature, double shift, const double 
     }
 }
 
+/* Rounding in the gradient would send a step far along a direction that J does not see. Giving a column that depends on
+ * earlier ones a pivot of its own keeps its variable still, and the others do its work. */
+static bool pin_dependent_columns(nadir_curvature *curvature) {
+    size_t n = curvature->run->size;
+    bool found = false;
+    for (size_t j = 0; j < n; j++) {
+        double root = curvature->factor[j * (n + 1)];
+        if (!curvature->held[j] && root * root < 1e-26 * curvature->diagonal[j]) {
+            curvature->addition[j] = curvature->diagonal[j];
+            found = true;
+        }
+    }
+    return found;
+}
+
 static bool should_become_orthogonal(nadir_curvature *curvature) {
     const nadir_run *run = curvature->run;
     bool due = curvature->kind == NADIR_GAUSS_NEWTON && run->hessians > NORMAL_EQUATIONS_FIRST;
@@ -98,6 +113,9 @@ nadir_outcome nadir_curvature_factor(nadir_curvature *curvature, double shift, c
     nadir_outcome outcome = NADIR_DONE;
     if (curvature->orthogonal) {
         outcome = nadir_curvature_factor_orthogonal(curvature);
+        if (outcome == NADIR_DONE && shift == 0 && pin_dependent_columns(curvature)) {
+            outcome = nadir_curvature_factor_orthogonal(curvature);
+        }
     } else if (curvature->form == NADIR_FORM_SPARSE) {
         outcome = factor_sparse(curvature);
     } else {

@@ -18,7 +18,7 @@ typedef struct {
     nadir_step_outcome outcome;
     nadir_step_report report;
     size_t iteration, limit, stage, rounds, escapes;
-    double first_value, round_value;
+    double round_value;
 
     size_t idle; /* Steps since the last record of either of these. */
     double least_value, least_optimality;
@@ -187,7 +187,7 @@ static bool watch_growth(descent *d) {
 
 /* The objective has left the range of doubles, downward: at a pole, or faster than any polynomial. */
 static bool has_plunged(descent *d) {
-    return d->point->value < -1e100 * nadir_max(1, fabs(d->first_value)) ||
+    return d->point->value < -1e100 * nadir_max(1, fabs(d->solver->first_value)) ||
            (d->report.undefined && nadir_all_finite(d->run->size, d->report.undefined) &&
             nadir_run_value(d->run, d->report.undefined) == -INFINITY);
 }
@@ -346,8 +346,7 @@ bool nadir_descend_once(nadir_solver *solver, size_t stage, size_t limit, nadir_
     }
     nadir_fill(run->size, 0, run->largest);
     nadir_copy(run->size, d.point->x, solver->anchor);
-    d.first_value = d.point->value;
-    solver->first_value = solver->iterations == 0 ? d.first_value : nadir_max(solver->first_value, d.first_value);
+    solver->first_value = solver->iterations == 0 ? d.point->value : nadir_max(solver->first_value, d.point->value);
     d.watch_above = 16 * nadir_max(1, nadir_max_norm(run->size, d.point->x));
     begin_stage(&d, stage);
     keep_if_best(&d);

@@ -13,6 +13,7 @@ struct nadir_verdict {
     uint64_t seed;
 
     double *size;  /* What a change of each variable is measured against; 0 if it has never left 0. */
+    double *scale; /* The same for probes: how far out it has been, up to 1; 0 if that is only rounding. */
     bool *held;    /* By a bound. */
     bool *suspect; /* The quadratic model is no guide to this variable. */
     double noise;  /* Of f; NaN until it is needed. */
@@ -25,7 +26,7 @@ struct nadir_verdict {
     double *correction; /* Newton's step. */
     double *negative;   /* A direction of negative curvature, if `curves_down`. */
     bool curves_down;
-    double least_curvature; /* Of a free variable, in size. */
+    bool has_flat_variable; /* A free one without any curvature. */
     double least_gain;      /* What rounding the variables at their sizes would add to a minimum of f. */
     double last_shortfall;
     bool at_pole;

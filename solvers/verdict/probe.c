@@ -7,11 +7,12 @@
 #include "solve/random.h"
 #include "verdict/inquiry.h"
 
-static const double NEARBY = 1e-5;   /* Of a variable's size. */
+static const double NEARBY = 1e-5;   /* Of a variable's scale. */
 static const double UNSIZED = 1e-20; /* Where rays begin for a variable of unknown size. */
+static const double BEYOND = 2e-3;   /* A better point within this share counts as next to the point. */
 static const double GROWTH = 32;
-static const double FAR = 1e3, UNSIZED_FAR = 1e20; /* Where they end. */
-enum { MOST_RAYS = 16, FEWEST_RAYS = 3 };
+static const double FAR = 1e3, UNSIZED_FAR = 1e12; /* Where they end. */
+enum { MOST_RAYS = 48, FEWEST_RAYS = 3 };
 
 typedef enum { RAY_RISES, RAY_FALLS, RAY_LEVEL, RAY_BLOCKED } ray_outcome;
 
@@ -34,8 +35,7 @@ static double return_to_valley(nadir_verdict *verdict) {
 static double value_along(nadir_verdict *verdict, const double *direction, double length) {
     nadir_run_move(verdict->run, verdict->point->x, length, direction, verdict->trial.x);
     double value = nadir_run_value(verdict->run, verdict->trial.x);
-    bool rises = value > verdict->point->value + nadir_verdict_noise(verdict);
-    return rises && verdict->corrects ? return_to_valley(verdict) : value;
+    return value >= verdict->point->value && verdict->corrects ? return_to_valley(verdict) : value;
 }
 
 /* Goes on from a first small gain while f falls, to a distance of about 1, so that a method can start well there. */
@@ -54,48 +54,66 @@ static void press_on(nadir_verdict *verdict, const double *direction, double len
     }
 }
 
+static bool falls_at(nadir_verdict *verdict, const double *direction, double length, double *value) {
+    *value = value_along(verdict, direction, length);
+    if (!is_better(verdict, verdict->trial.x, *value)) {
+        return false;
+    }
+    press_on(verdict, direction, length, *value);
+    return true;
+}
+
 /* Goes out from `length`, which has a sign, to the first change of f that rounding cannot explain. */
 static ray_outcome follow(nadir_verdict *verdict, const double *direction, double length, double end) {
-    const nadir_run *run = verdict->run;
-    double noise = nadir_verdict_noise(verdict);
+    nadir_run *run = verdict->run;
+    double level = verdict->point->value + 4 * nadir_verdict_noise(verdict) + verdict->least_gain, value = 0;
     for (int count = 0; fabs(length) <= end && !nadir_budget_is_spent(run->budget); count++, length *= GROWTH) {
-        double value = value_along(verdict, direction, length);
-        if (is_better(verdict, verdict->trial.x, value)) {
-            press_on(verdict, direction, length, value);
+        if (falls_at(verdict, direction, length, &value)) {
             return RAY_FALLS;
         }
-        if (isnan(value) || value == -INFINITY) {
+        if (isnan(value) || value == -INFINITY ||
+            (value <= level && count % 4 == 0 && !nadir_ray_has_room(run, verdict->trial.x, length, direction))) {
             return RAY_BLOCKED;
         }
-        double rise = value - verdict->point->value - 4 * noise - verdict->least_gain;
-        if (rise > 0 && (count < 2 || rise > nadir_run_noise(verdict->run, verdict->trial.x))) {
+        if (value > level && (count < 2 || value - level > nadir_run_noise(run, verdict->trial.x))) {
             return RAY_RISES;
-        }
-        if (count % 4 == 3 && !nadir_ray_has_room(run, verdict->trial.x, length, direction)) {
-            return RAY_BLOCKED;
         }
     }
     return RAY_LEVEL;
 }
 
-/* The length at which the direction first moves some variable by a `share` of its size. */
+/* The length at which the direction first moves some variable by a `share` of its scale, or one without by `unsized`.
+ */
 static double relative_length(const nadir_verdict *verdict, const double *direction, double share, double unsized) {
     double fastest = 0;
+#pragma omp simd reduction(max : fastest)
     for (size_t i = 0; i < verdict->run->size; i++) {
-        fastest = nadir_max(fabs(direction[i]) / (verdict->size[i] > 0 ? share * verdict->size[i] : unsized), fastest);
+        fastest =
+            nadir_max(fabs(direction[i]) / (verdict->scale[i] > 0 ? share * verdict->scale[i] : unsized), fastest);
     }
     return 1 / fastest;
 }
 
+/* A rise may only be the wall of a basin as small as the error of the point: x*y^2 has one in y while x > 0. */
+static ray_outcome probe_ray(nadir_verdict *verdict, const double *direction, double length, double end) {
+    ray_outcome outcome = follow(verdict, direction, length, end);
+    double beyond = copysign(relative_length(verdict, direction, BEYOND, BEYOND), length), value = 0;
+    if (outcome == RAY_RISES &&
+        (falls_at(verdict, direction, beyond / GROWTH, &value) || falls_at(verdict, direction, beyond, &value))) {
+        return RAY_FALLS;
+    }
+    return outcome;
+}
+
 static bool probe_line(nadir_verdict *verdict, const double *direction) {
     const nadir_facts *facts = verdict->run->facts;
-    double length = relative_length(verdict, direction, NEARBY, UNSIZED);
+    double length = relative_length(verdict, direction, NEARBY / GROWTH, UNSIZED);
     double end = relative_length(verdict, direction, FAR, UNSIZED_FAR);
     if (!isnormal(length) || !isnormal(end)) {
         return false;
     }
-    ray_outcome ahead = follow(verdict, direction, length, end);
-    ray_outcome behind = ahead == RAY_FALLS ? RAY_FALLS : follow(verdict, direction, -length, end);
+    ray_outcome ahead = probe_ray(verdict, direction, length, end);
+    ray_outcome behind = ahead == RAY_FALLS ? RAY_FALLS : probe_ray(verdict, direction, -length, end);
     /* A smooth function that is level on one side only has underflowed there. */
     if (facts->degree == NADIR_NOT_POLYNOMIAL && facts->kinks == 0 && !verdict->plateau &&
         ((ahead == RAY_LEVEL && behind == RAY_RISES) || (ahead == RAY_RISES && behind == RAY_LEVEL))) {
@@ -169,28 +187,34 @@ static double random_move(nadir_verdict *verdict, size_t i) {
     const nadir_facts *facts = verdict->run->facts;
     double entry = nadir_random_entry(&verdict->seed), x = verdict->point->x[i];
     entry = x == facts->lower[i] ? fabs(entry) : x == facts->upper[i] ? -fabs(entry) : entry;
-    return verdict->held[i] ? 0 : entry * (verdict->size[i] > 0 ? verdict->size[i] : 1);
+    return verdict->held[i] ? 0 : entry * (verdict->scale[i] > 0 ? verdict->scale[i] : 1);
 }
 
 /* Marks the variables whose slopes the model fails to foretell, and returns their count. */
 static size_t find_suspects(nadir_verdict *verdict) {
-    size_t n = verdict->run->size, count = 0;
+    const nadir_facts *facts = verdict->run->facts;
+    size_t n = facts->size, count = 0;
     for (size_t i = 0; i < n; i++) {
         /* The model must hold out beyond its own minimum. */
-        double share = verdict->size[i] > 0 ? 4 * fabs(verdict->correction[i]) / verdict->size[i] : 0;
+        double share = verdict->scale[i] > 0 ? 4 * fabs(verdict->correction[i]) / verdict->scale[i] : 0;
         verdict->direction[i] = nadir_clamp(share, NEARBY, 0.1) * random_move(verdict, i);
     }
     bool defined = compare_slopes(verdict);
     for (size_t i = 0; i < n; i++) {
         double error = fabs(verdict->trial.gradient[i] - verdict->work[i]);
         double foretold = verdict->curvature->diagonal[i] * fabs(verdict->direction[i]);
+        /* A bound holds nothing with a slope that the error of the other variables could undo. */
+        bool loose = verdict->held[i] && facts->lower[i] < facts->upper[i] &&
+                     fabs(verdict->trial.gradient[i]) > 0.01 * fabs(verdict->point->gradient[i]);
+        verdict->held[i] = verdict->held[i] && !loose;
         verdict->suspect[i] = !verdict->held[i] && !(defined && error < 0.1 * foretold);
         count += verdict->suspect[i];
         /* At a pole such as that of tan, a slope passes for noise only because the curvature is enormous. At a minimum,
          * it would be far steeper next to the point. */
         double here = fabs(verdict->point->gradient[i]),
                there = fabs(verdict->point->gradient[i] + verdict->trial.gradient[i]);
-        verdict->at_pole |= verdict->suspect[i] && here > 0 && fabs(foretold) > 1e6 * here && !(there > 1e4 * here);
+        verdict->at_pole |= verdict->suspect[i] && verdict->scale[i] > 0 && here > 0 && fabs(foretold) > 1e6 * here &&
+                            !(there > 1e4 * here);
     }
     return count;
 }
@@ -220,9 +244,13 @@ static bool softest_is_foretold(nadir_verdict *verdict) {
     return defined && fabs(nadir_dot(n, verdict->direction, verdict->trial.gradient) - foretold) < 0.1 * foretold;
 }
 
-static void draw_among_suspects(nadir_verdict *verdict, double *direction) {
+/* A way down may need some variables to move far less than others, or not at all. */
+static void draw_among_suspects(nadir_verdict *verdict, bool uneven, double *direction) {
     for (size_t i = 0; i < verdict->run->size; i++) {
-        direction[i] += verdict->suspect[i] ? random_move(verdict, i) : 0;
+        if (verdict->suspect[i]) {
+            double draw = uneven ? nadir_random(&verdict->seed) : 1;
+            direction[i] += (draw < 0.3 ? 0 : draw < 0.55 ? 0.1 : 1) * random_move(verdict, i);
+        }
     }
 }
 
@@ -232,7 +260,7 @@ static bool probe_falling_suspects(nadir_verdict *verdict) {
     for (int side = -1; side <= 1; side += 2) {
         verdict->seed = 0;
         nadir_fill(n, 0, verdict->direction);
-        draw_among_suspects(verdict, verdict->direction);
+        draw_among_suspects(verdict, false, verdict->direction);
         nadir_scale(n, side * 10 * NEARBY, verdict->direction, verdict->direction);
         compare_slopes(verdict);
         for (size_t i = 0; i < n; i++) {
@@ -276,14 +304,35 @@ static bool set_suspects_aside(nadir_verdict *verdict) {
     return done;
 }
 
+/* Turns the direction against the suspects' slopes out along it, which finds a narrow way down sooner than chance. */
+static void turn_downhill(nadir_verdict *verdict) {
+    size_t n = verdict->run->size;
+    double *direction = verdict->direction, *turn = verdict->trial.gradient;
+    double length = relative_length(verdict, direction, BEYOND, BEYOND);
+    nadir_run_move(verdict->run, verdict->point->x, length, direction, verdict->trial.x);
+    if (!isnormal(length) || !nadir_iterate_evaluate(verdict->run, &verdict->trial)) {
+        return;
+    }
+    for (size_t i = 0; i < n; i++) {
+        double scale = verdict->scale[i] > 0 ? verdict->scale[i] : 1;
+        turn[i] = verdict->suspect[i] ? -scale * scale * turn[i] : 0;
+    }
+    double share = 0.25 * relative_length(verdict, turn, BEYOND, BEYOND) / length;
+    nadir_add_scaled(n, isfinite(share) ? share : 0, turn, direction);
+}
+
 static bool probe_at_random(nadir_verdict *verdict, size_t rays, bool suspects, bool soft) {
     for (size_t k = 0; k < rays; k++) {
-        bool softly = soft && (!suspects || k % 3 != 0);
+        bool softly = soft && (!suspects || k % 3 != 0), among_suspects = suspects && (!soft || k % 3 != 1);
         if (!softly || !find_soft_direction(verdict)) {
             nadir_fill(verdict->run->size, 0, verdict->direction);
         }
-        if (suspects && (!soft || k % 3 != 1)) {
-            draw_among_suspects(verdict, verdict->direction);
+        if (among_suspects) {
+            draw_among_suspects(verdict, k % 2, verdict->direction);
+        }
+        if (among_suspects && k % 4 == 3) {
+            turn_downhill(verdict);
+            turn_downhill(verdict);
         }
         if (probe_line(verdict, verdict->direction)) {
             return true;
@@ -304,7 +353,7 @@ bool nadir_probe_neighbourhood(nadir_verdict *verdict) {
     }
     const double affordable_work = 2e4;
     size_t rays = (size_t)nadir_clamp(affordable_work / (facts->work + (double)facts->size), FEWEST_RAYS, MOST_RAYS);
-    rays = suspects + 2 * facts->size < rays ? suspects + 2 * facts->size : rays;
+
     if ((verdict->curves_down && probe_line(verdict, verdict->negative)) ||
         (soft && probe_at_random(verdict, 1, false, true)) || (suspects > 0 && probe_falling_suspects(verdict))) {
         return true;

@@ -29,6 +29,7 @@ nadir_verdict *nadir_verdict_create(nadir_run *run) {
         .patience = FIRST_PATIENCE,
         .last_shortfall = INFINITY,
         .size = NADIR_TAKE(run->arena, double, n),
+        .scale = NADIR_TAKE(run->arena, double, n),
         .held = NADIR_ZEROED(run->arena, bool, n),
         .suspect = NADIR_TAKE(run->arena, bool, n),
         .gradient_noise = NADIR_TAKE(run->arena, double, n),
@@ -59,20 +60,22 @@ static bool slope_is_noise(nadir_verdict *verdict, size_t i) {
     return fabs(verdict->point->gradient[i]) <= verdict->gradient_noise[i];
 }
 
-/* The rounding of a variable that tends to 0 is that of its size. Only a stuck method gets that excuse. */
+/* Noise excuses a slope only where the curvature says that its zero is near. The rounding of a variable that tends to
+ * 0 is that of its size, but only a stuck method gets that excuse. */
 static bool is_excused(nadir_verdict *verdict, size_t i, bool stuck) {
-    double rounding = stuck ? DBL_EPSILON * verdict->size[i] * verdict->curvature->diagonal[i] : 0;
-    return fabs(verdict->point->gradient[i]) <= rounding || slope_is_noise(verdict, i);
+    double slope = fabs(verdict->point->gradient[i]), size = verdict->size[i], bend = verdict->curvature->diagonal[i];
+    return (stuck && slope <= DBL_EPSILON * size * bend) ||
+           (slope_is_noise(verdict, i) && slope <= 0.1 * bend * (verdict->scale[i] > 0 ? verdict->scale[i] : 1));
 }
 
-/* Test 1. */
-static bool slopes_vanish(nadir_verdict *verdict, bool stuck) {
+/* Test 1. Before there is a Hessian, it is only asked whether that is worth having. */
+static bool slopes_vanish(nadir_verdict *verdict, bool has_hessian, bool stuck) {
     const nadir_facts *facts = verdict->run->facts;
     const nadir_iterate *point = verdict->point;
     double tolerance = verdict->run->options->tolerance;
     for (size_t i = 0; i < facts->size && point->optimality > tolerance; i++) {
         double slope = nadir_clamp(point->gradient[i], point->x[i] - facts->upper[i], point->x[i] - facts->lower[i]);
-        if (fabs(slope) > tolerance && !is_excused(verdict, i, stuck)) {
+        if (fabs(slope) > tolerance && !(has_hessian ? is_excused(verdict, i, stuck) : slope_is_noise(verdict, i))) {
             return false;
         }
     }
@@ -94,21 +97,31 @@ static void find_held(nadir_verdict *verdict) {
     nadir_curvature_hold(verdict->curvature, verdict->held);
 }
 
-static void find_scales(nadir_verdict *verdict) {
+static void find_sizes(nadir_verdict *verdict) {
     const nadir_run *run = verdict->run;
     size_t n = run->size;
-    const double *x = verdict->point->x, *diagonal = verdict->curvature->diagonal;
-    double shared = nadir_shared_size(n, run->largest), stiffest = 0, least = INFINITY;
+    const double *x = verdict->point->x, *largest = run->largest;
+    double shared = nadir_shared_size(n, largest), rounding = 1e-13 * nadir_min(nadir_max_norm(n, largest), 1);
+#pragma omp simd
     for (size_t i = 0; i < n; i++) {
-        verdict->size[i] = nadir_max(fabs(x[i]), SIZE_FLOOR * nadir_min(nadir_max(run->largest[i], shared), 1));
-        stiffest = nadir_max(stiffest, fabs(diagonal[i]));
-        least = nadir_min(least, verdict->held[i] ? INFINITY : fabs(diagonal[i]));
+        double seen = nadir_min(nadir_max(largest[i], shared), 1), scale = nadir_max(fabs(x[i]), seen);
+        verdict->size[i] = nadir_max(fabs(x[i]), SIZE_FLOOR * seen);
+
+        verdict->scale[i] = scale > rounding ? scale : 0;
     }
-    double energy = fabs(nadir_weighted_dot(n, diagonal, verdict->size, verdict->size));
+}
+
+static void find_metric(nadir_verdict *verdict) {
+    size_t n = verdict->run->size;
+    const double *diagonal = verdict->curvature->diagonal;
+    double stiffest = nadir_max_norm(n, diagonal),
+           energy = fabs(nadir_weighted_dot(n, diagonal, verdict->size, verdict->size));
     verdict->least_gain = energy < INFINITY ? DBL_EPSILON * DBL_EPSILON * energy : 0;
-    verdict->least_curvature = least < DBL_MIN ? 0 : least;
+    verdict->has_flat_variable = false;
     for (size_t i = 0; i < n; i++) {
-        verdict->metric[i] = fabs(diagonal[i]) >= DBL_MIN ? fabs(diagonal[i]) : stiffest >= DBL_MIN ? stiffest : 1;
+        bool flat = fabs(diagonal[i]) < DBL_MIN;
+        verdict->metric[i] = !flat ? fabs(diagonal[i]) : stiffest >= DBL_MIN ? stiffest : 1;
+        verdict->has_flat_variable |= flat & !verdict->held[i];
     }
 }
 
@@ -252,14 +265,14 @@ static bool is_root(nadir_verdict *verdict) {
     const nadir_run *run = verdict->run;
     double value = verdict->point->value;
     return run->facts->residuals > 0 && verdict->point->optimality <= run->options->tolerance &&
-           (value > 0 || verdict->least_curvature > 0) && value <= 4 * predicted_gain(verdict) + verdict->least_gain;
+           (value > 0 || !verdict->has_flat_variable) && value <= 4 * predicted_gain(verdict) + verdict->least_gain;
 }
 
 /* Convexity makes a stationary point a minimum, unless it only seems stationary: f may have underflowed, or be so far
  * down an endless trough that rounding hides the slope along it. */
 static bool convexity_suffices(const nadir_verdict *verdict) {
     const nadir_facts *facts = verdict->run->facts;
-    if (facts->degree == NADIR_NOT_POLYNOMIAL && (verdict->point->optimality == 0 || verdict->least_curvature == 0)) {
+    if (facts->degree == NADIR_NOT_POLYNOMIAL && (verdict->point->optimality == 0 || verdict->has_flat_variable)) {
         return false;
     }
     return facts->bounded_below ||
@@ -287,6 +300,17 @@ static bool is_swamped(nadir_verdict *verdict) {
            nadir_verdict_noise(verdict) > 1e-10 * point->value && point->value > 100 * verdict->noise;
 }
 
+/* Terms that cancel can round a real slope to exactly 0, and without curvature nothing else tells. */
+static bool hides_a_slope(nadir_verdict *verdict) {
+    for (size_t i = 0; i < verdict->run->size && verdict->has_flat_variable; i++) {
+        if (!verdict->held[i] && verdict->curvature->diagonal[i] == 0 && nadir_verdict_noise(verdict) > 0 &&
+            verdict->gradient_noise[i] > verdict->run->options->tolerance) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static bool jacobian_leads_on(nadir_verdict *verdict) {
     nadir_curvature_hold(verdict->curvature, verdict->held);
     return nadir_curvature_use_orthogonal(verdict->curvature, NADIR_MOST_ORTHOGONAL) &&
@@ -296,8 +320,11 @@ static bool jacobian_leads_on(nadir_verdict *verdict) {
 
 /* Test 3. */
 static bool nothing_is_better(nadir_verdict *verdict, bool convex, nadir_judgement *judgement) {
-    bool doubtful = !convex && needs_second_opinion(verdict);
-    if (!(convex && convexity_suffices(verdict)) && !is_root(verdict) && nadir_probe_neighbourhood(verdict)) {
+    bool doubtful = !convex && needs_second_opinion(verdict), root = is_root(verdict);
+    if (judgement->shortfall <= 1) { /* A point that has only converged a little further is not a better one. */
+        verdict->least_gain += 4 * fabs(predicted_gain(verdict));
+    }
+    if (!(convex && convexity_suffices(verdict)) && !root && nadir_probe_neighbourhood(verdict)) {
         judgement->finding = convex ? NADIR_FOUND_NOTHING : NADIR_FOUND_SADDLE;
         judgement->better = verdict->better;
     } else if (verdict->plateau || is_lost(verdict)) {
@@ -306,19 +333,20 @@ static bool nothing_is_better(nadir_verdict *verdict, bool convex, nadir_judgeme
     } else if (doubtful && jacobian_leads_on(verdict)) {
         judgement->better = verdict->better;
     } else {
-        return !verdict->at_pole && !(doubtful && is_swamped(verdict));
+        return !verdict->at_pole && !hides_a_slope(verdict) && !(doubtful && is_swamped(verdict));
     }
     return false;
 }
 
 static void examine(nadir_verdict *verdict, bool stuck, nadir_judgement *judgement) {
-    if (!stuck && !slopes_vanish(verdict, false)) {
+    if (!stuck && !slopes_vanish(verdict, false, stuck)) {
         return;
     }
     nadir_curvature_update(verdict->curvature, verdict->point->x, NADIR_EXACT_HESSIAN);
     find_held(verdict);
-    find_scales(verdict);
-    if ((stuck && !slopes_vanish(verdict, true)) || find_correction(verdict, NADIR_EXACT_HESSIAN) != NADIR_DONE) {
+    find_sizes(verdict);
+    find_metric(verdict);
+    if (!slopes_vanish(verdict, true, stuck) || find_correction(verdict, NADIR_EXACT_HESSIAN) != NADIR_DONE) {
         return;
     }
     if (!correction_vanishes(verdict, stuck, judgement)) {

@@ -78,3 +78,15 @@ TEST(large_residuals_turn_auto_to_newtons_model) {
     assert_close(r->objective, 85822.2, 1e-6);
     ck_assert_uint_lt(r->iterations, 40);
 }
+
+TEST(collinear_columns_do_not_blow_the_coefficients_up) {
+    const nadir_method methods[] = {NADIR_AUTO, NADIR_NEWTON, NADIR_LEVENBERG_MARQUARDT};
+    for (size_t k = 0; k < LENGTH(methods); k++) {
+        const nadir_result *r =
+            &solve_to(NADIR_OPTIMAL, .objective = "sum((x + y*t[i] + z*(0.3 + t[i]/7) - v[i])^2 for i in range(5))",
+                      .size = 3, .data = LINE, .data_count = 2, .options = {.method = methods[k]})
+                 ->result;
+        assert_close(r->objective, 3.6, 1e-13);
+        ck_assert(r->global && fabs(r->point[2]) < 10);
+    }
+}
