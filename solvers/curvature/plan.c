@@ -38,7 +38,7 @@ void nadir_curvature_use_sparse(nadir_curvature *curvature) {
     nadir_run *run = curvature->run;
     const double bytes_per_entry = 48, most_entries = 2e8;
     double entries = nadir_model_hessian_cost(run->model)->sparse_entries, n = (double)run->size;
-    nadir_error ignored;
+    nadir_error ignored; /* Products will do, and the loop sees for itself if time has run out. */
     if (curvature->form == NADIR_FORM_PRODUCTS && (entries < 0.1 * n * n || isinf(dense_time(curvature))) &&
         entries < most_entries && nadir_budget_fits(run->budget, bytes_per_entry * entries) &&
         nadir_model_prepare(run->model, NADIR_NEED_SPARSE_HESSIAN, &ignored)) {

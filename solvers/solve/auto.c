@@ -133,12 +133,8 @@ static void exchange_with_barrier(nadir_solver *solver) {
  * The interior-point method settles all the bounds together; the trust region then checks its answer. */
 static bool cross_interior(nadir_solver *solver, size_t first, nadir_ending *ending) {
     nadir_run *run = &solver->run;
-    if (!solver->other_point.x) {
-        solver->other_point = nadir_iterate_create(run, true);
-    }
     exchange_with_barrier(solver);
-    bool done = !run->arena->failed && nadir_stage_stepper(solver, 0) &&
-                descend_from(solver, solver->lowest.x, 0, PATIENCE, ending);
+    bool done = descend_from(solver, solver->lowest.x, 0, PATIENCE, ending);
     bool solved = done && ending->status == NADIR_OPTIMAL;
     if (solved || (done && solver->point.value < solver->lowest.value)) {
         nadir_iterate_copy(run, &solver->point, &solver->lowest);
@@ -149,10 +145,14 @@ static bool cross_interior(nadir_solver *solver, size_t first, nadir_ending *end
     return done;
 }
 
-static bool suits_barrier(nadir_run *run) {
+static bool prepare_barrier(nadir_solver *solver) {
+    nadir_run *run = &solver->run;
     const double bytes_per_variable = 1000;
-    return run->curvature->allocated && nadir_objective_is_convex(run) &&
-           nadir_budget_fits(run->budget, (double)run->budget->memory_used + bytes_per_variable * (double)run->size);
+    if (!solver->other_point.x && run->curvature->allocated && nadir_objective_is_convex(run) &&
+        nadir_budget_fits(run->budget, (double)run->budget->memory_used + bytes_per_variable * (double)run->size)) {
+        solver->other_point = nadir_iterate_create(run, true);
+    }
+    return solver->other_point.x && !run->arena->failed;
 }
 
 bool nadir_descend(nadir_solver *solver, nadir_ending *ending) {
@@ -181,6 +181,6 @@ bool nadir_descend(nadir_solver *solver, nadir_ending *ending) {
     if (small) {
         return try_other_paths(solver, first, ending);
     }
-    return suits_barrier(run) ? cross_interior(solver, first, ending)
-                              : resume(solver, iterations_left(solver, first, SIZE_MAX), ending);
+    return prepare_barrier(solver) ? cross_interior(solver, first, ending)
+                                   : resume(solver, iterations_left(solver, first, SIZE_MAX), ending);
 }

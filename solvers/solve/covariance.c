@@ -99,7 +99,8 @@ bool nadir_estimate_covariance(nadir_solver *solver, nadir_result *result) {
     }
     nadir_curvature *curvature = nadir_curvature_of(run);
     if (!curvature || !nadir_curvature_use_orthogonal(curvature, NADIR_MOST_COVARIANCE)) {
-        return false;
+        nadir_append_message(result->message, " There was no time for the standard errors.");
+        return !nadir_run_is_broken(run);
     }
     for (size_t j = 0; j < n; j++) {
         fixed[j] = facts->lower[j] == facts->upper[j];

@@ -308,7 +308,8 @@ static void advance(descent *d) {
     if (d->outcome == NADIR_STEP_UNBOUNDED || d->outcome == NADIR_STEP_INFEASIBLE) {
         d->ending->global = d->outcome == NADIR_STEP_INFEASIBLE && d->report.global;
         end(d, d->outcome == NADIR_STEP_UNBOUNDED ? NADIR_UNBOUNDED : NADIR_INFEASIBLE);
-    } else if (d->outcome == NADIR_STEP_INTERRUPTED || nadir_budget_is_spent(d->run->budget)) {
+    } else if (d->outcome == NADIR_STEP_INTERRUPTED || d->outcome == NADIR_STEP_FAILED ||
+               nadir_budget_is_spent(d->run->budget)) {
         run_out(d);
     } else if (watch_growth(d)) {
         return;
@@ -342,7 +343,7 @@ bool nadir_descend_once(nadir_solver *solver, size_t stage, size_t limit, nadir_
         if (nadir_budget_is_spent(run->budget)) {
             run_out(&d);
         }
-        return !nadir_run_has_failed(run);
+        return !nadir_run_is_broken(run);
     }
     nadir_fill(run->size, 0, run->largest);
     nadir_copy(run->size, d.point->x, solver->anchor);
@@ -352,11 +353,10 @@ bool nadir_descend_once(nadir_solver *solver, size_t stage, size_t limit, nadir_
     keep_if_best(&d);
     nadir_note_progress(solver, &d.report, true);
     while (!d.ended) {
-        if (d.outcome == NADIR_STEP_FAILED || nadir_run_has_failed(run)) {
-            if (run->error->code != NADIR_ERROR_INTERRUPTED) {
+        if (nadir_run_has_failed(run)) {
+            if (nadir_run_is_broken(run)) {
                 return false;
             }
-            run->error->code = NADIR_OK; /* There is a point to return. */
             d.outcome = NADIR_STEP_INTERRUPTED;
         }
         advance(&d);
@@ -365,5 +365,5 @@ bool nadir_descend_once(nadir_solver *solver, size_t stage, size_t limit, nadir_
     if (stopped_short(ending->status) && solver->best.x && nadir_is_better(run, &solver->best, d.point)) {
         nadir_iterate_copy(run, &solver->best, d.point);
     }
-    return !nadir_run_has_failed(run);
+    return !nadir_run_is_broken(run);
 }

@@ -13,6 +13,10 @@ bool nadir_run_has_failed(const nadir_run *run) {
     return run->arena->failed || run->error->code != NADIR_OK;
 }
 
+bool nadir_run_is_broken(const nadir_run *run) {
+    return nadir_run_has_failed(run) && !run->arena->interrupted && run->error->code != NADIR_ERROR_INTERRUPTED;
+}
+
 nadir_iterate nadir_iterate_create(nadir_run *run, bool with_multipliers) {
     nadir_iterate point = {.x = NADIR_ZEROED(run->arena, double, run->size),
                            .gradient = NADIR_ZEROED(run->arena, double, run->size)};

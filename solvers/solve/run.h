@@ -33,6 +33,7 @@ typedef struct {
 /* nadir_model_prepare, with the run's error. */
 bool nadir_run_prepare(nadir_run *run, unsigned needs);
 bool nadir_run_has_failed(const nadir_run *run);
+bool nadir_run_is_broken(const nadir_run *run); /* It has failed, and not just for want of time: there is no result. */
 
 /* A point within the bounds, in the model's units and with its sign. The Lagrangian is
  *

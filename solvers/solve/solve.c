@@ -22,11 +22,11 @@ static bool set_up(nadir_solver *solver) {
     if (solver->constrained || run->options->step > 0 || run->options->line_search == NADIR_FIXED) {
         solver->best = nadir_iterate_create(run, solver->constrained);
     }
-    if (run->arena->failed || !nadir_stage_stepper(solver, 0)) {
+    if (run->arena->failed) {
         return false;
     }
     nadir_copy(run->size, run->facts->start, solver->point.x);
-    return !nadir_run_has_failed(run);
+    return true;
 }
 
 /* A multiplier becomes the change of the user's objective per unit added to the end that holds. Adding 0 clears -0. */
