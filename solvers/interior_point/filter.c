@@ -65,7 +65,8 @@ void nadir_filter_begin(nadir_filter *filter, double mu) {
     double violation = nadir_max(1, nadir_sum_of_sizes(filter->barrier->program->rows, filter->barrier->now.primal));
     filter->mu = mu;
     filter->small_violation = 1e-4 * violation;
-    filter->large_violation = 1e4 * violation;
+    /* The paper's factor of 1e4 lets a falling f buy violation that takes long to mend. */
+    filter->large_violation = 10 * violation;
     filter->count = 0;
     filter->blocked = filter->tiny_steps = 0;
 }

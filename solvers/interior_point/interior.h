@@ -35,7 +35,7 @@ typedef struct {
     double best_error;
 
     struct {
-        int shakes, zooms, fresh_starts, futile_restorations, searches;
+        int shakes, kicks, zooms, fresh_starts, futile_restorations, searches;
         double value;      /* Of f, some searches ago. */
         bool was_feasible; /* Some iterate has met the rows. */
         bool has_conflict; /* The rows are proved to contradict each other. */

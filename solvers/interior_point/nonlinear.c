@@ -58,7 +58,8 @@ nadir_outcome nadir_nonlinear_begin(nadir_nonlinear *state, double mu) {
     if (mu < warm_mu) {
         nadir_barrier_centre_duals(barrier, mu, 1);
     }
-    state->shift = state->caution = state->crawling = state->drifting = state->inflated = 0;
+    state->shift = state->caution = state->crawling = state->drifting = state->inflated = state->saddles = 0;
+    state->concave = false;
     nadir_filter_begin(&state->filter, mu);
     return estimate_multipliers(barrier);
 }
@@ -92,12 +93,15 @@ static void lower_mu(nadir_nonlinear *state) {
     nadir_filter *filter = &state->filter;
     nadir_barrier *barrier = filter->barrier;
     bool forced = filter->tiny_steps > 1 || state->drifting > most_drifting;
-    double least = nadir_max(LEAST_MU, 1e-6 * filter->mu);
+    double before = filter->mu, least = nadir_max(LEAST_MU, 1e-6 * before);
     while (filter->mu > least && (forced || barrier_error(barrier, filter->mu) <= 10 * filter->mu)) {
         filter->mu *= nadir_clamp(sqrt(filter->mu), 1e-3, 0.2);
         filter->count = 0;
         state->drifting = 0;
         forced = false;
+    }
+    if (filter->mu < before) {
+        state->saddles = state->concave ? state->saddles + 1 : 0;
     }
     barrier->damping = DAMPING;
     nadir_barrier_relax(barrier, barrier->sides > 0 && !state->exacting ? filter->mu / 10 : 0);
@@ -112,6 +116,7 @@ static nadir_outcome solve_shifted(nadir_nonlinear *state, double least_shift) {
                              .point = barrier->now.v};
     nadir_outcome outcome = nadir_kkt_factor_shifted(&barrier->program->kkt, &terms);
     state->shift = terms.shift;
+    state->concave = terms.shift > least_shift;
     if (outcome == NADIR_DONE) {
         nadir_barrier_solve(barrier, barrier->now.primal, NADIR_STEP_ACCURACY, &barrier->step);
     }

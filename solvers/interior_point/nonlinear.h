@@ -10,6 +10,8 @@ typedef struct {
     double caution; /* A shift that is kept up while the line search has to cut steps far back. */
     int crawling;   /* Iterations in a row in which it had to. */
     int drifting;   /* Iterations in a row that promised no more than the barrier term is worth. */
+    int saddles;    /* Values of mu in a row whose subproblem was solved where the curvature is negative. */
+    bool concave;   /* The latest step needed a shift for the sake of its inertia. */
     bool exacting;  /* No leeway is given to the rows. */
     int inflated;   /* Iterations in which both the shift and the multipliers were huge. */
 } nadir_nonlinear;

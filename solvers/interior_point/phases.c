@@ -198,6 +198,11 @@ static nadir_step_outcome search(nadir_interior *method) {
         nadir_sample_publish(method->program, &barrier->now, method->point);
         return begin_in_new_units(method, FIRST_MU, 0);
     }
+    if (method->nonlinear.saddles == 2 && method->past.kicks++ == 0) { /* Newton's steps keep a start's symmetry. */
+        nadir_sample_publish(method->program, &barrier->now, method->point);
+        forget(method);
+        return begin_search(method, method->point, FIRST_MU, 0.1);
+    }
     bool spent =
         nadir_nonlinear_is_spent(&method->nonlinear) || (method->error < NEARLY_DONE && method->idle > patience);
     return spent || is_stagnant(method) ? recover(method) : NADIR_STEP_TAKEN;

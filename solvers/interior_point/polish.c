@@ -174,6 +174,34 @@ static nadir_outcome iterate(const polishing *state, double *error) {
     }
 }
 
+static bool refresh(const polishing *state) {
+    if (!nadir_sample_evaluate(state->program, state->point) || !nadir_sample_linearise(state->program, state->point)) {
+        return false;
+    }
+    catch_rows(state);
+    nadir_sample_balance(state->program, state->point, 1);
+    return true;
+}
+
+/* An entry that a kink holds at 0, as in a lasso, should read 0 and not the dust of the linear algebra. */
+static void sweep_dust(const polishing *state, double error) {
+    nadir_program *program = state->program;
+    double *v = state->point->v, *kept = state->barrier->spare.v;
+    bool swept = false;
+    nadir_copy(program->size, v, kept);
+    for (size_t j = 0; j < program->size; j++) {
+        if (v[j] != 0 && fabs(v[j]) <= DUST * state->primal_size && program->lower[j] < 0 && program->upper[j] > 0) {
+            v[j] = 0;
+            swept = true;
+        }
+    }
+    if (swept && !(refresh(state) && measure(state) <= 2 * error + DUST)) {
+        nadir_copy(program->size, kept, v);
+        refresh(state);
+        measure(state);
+    }
+}
+
 nadir_outcome nadir_polish(nadir_barrier *barrier, double *error) {
     nadir_program *program = barrier->program;
     polishing state = {.barrier = barrier,
@@ -185,6 +213,9 @@ nadir_outcome nadir_polish(nadir_barrier *barrier, double *error) {
     nadir_sample_copy(program, &barrier->now, state.point);
     guess(&state);
     nadir_outcome outcome = iterate(&state, error);
+    if (outcome == NADIR_DONE) {
+        sweep_dust(&state, *error);
+    }
     nadir_sample_linearise(program, &barrier->now);
     return outcome;
 }

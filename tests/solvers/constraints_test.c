@@ -95,8 +95,9 @@ EXAMPLES(copes_with_dependent_gradients, {"x + y", {"x^2 + y^2 == 2", "2*x^2 + 2
          {"exp(x) + exp(y)", {"x + y == 0"}, GLOBAL(2), .positive = true})
 
 EXAMPLES(leaves_constrained_saddles, {"x*y", {"x^2 + y^2 == 2"}, LOCAL(-1), .start = {1, 1}},
-         {"x*y*z", {"x^2 + y^2 + z^2 == 3"}, LOCAL(-1)}, {"-x^2 - y^2", {"x^2 + 4*y^2 <= 4"}, LOCAL(-4)},
-         {"-x*y*z", {"x + y + z <= 3"}, LOCAL(-1), .positive = true},
+         {"x*y*z", {"x^2 + y^2 + z^2 == 3"}, LOCAL(-1)},
+         {"-x*y*z", {"x*y + y*z + x*z <= 3", "x >= 0", "y >= 0", "z >= 0"}, LOCAL(-1)},
+         {"-x^2 - y^2", {"x^2 + 4*y^2 <= 4"}, LOCAL(-4)}, {"-x*y*z", {"x + y + z <= 3"}, LOCAL(-1), .positive = true},
          {"-x^2 - y^2 - z^2", {"x + y + z == 6"}, LOCAL(-36), .start = {2, 2, 2}, .positive = true},
          {"x*y*z*w", {"x^2 + y^2 + z^2 + w^2 <= 4"}, LOCAL(-1)},
          {"x^3 + y^2", {"-1 <= x + y <= 1", "y == 0"}, LOCAL(-1)}, {"y", {"y + x^4 == 0", "-1 <= x <= 1"}, LOCAL(-1)},
@@ -147,6 +148,18 @@ TEST_EACH(units_do_not_change_the_answer, 81) {
     ck_assert_str_eq(nadir_status_name(test.result.status), "optimal");
     assert_close(test.result.point[0] / x, 0.6, 1e-7);
     assert_close(test.result.point[1] / y, 0.8, 1e-7);
+    nadir_model_destroy(test.model);
+}
+
+TEST(a_lasso_gives_exact_zeros) {
+    example given = {"exp(x - y) + (y + z - 3)^2 + (w - x - 1)^2 + 3*abs(x) + abs(y) + 2*abs(z)",
+                     .start = {1, 2, 3, 4}};
+    solved test;
+    describe(&test, &given);
+    run(&test, (nadir_options){0});
+    ck_assert_int_eq(test.result.status, NADIR_OPTIMAL);
+    ck_assert_double_eq(test.result.point[0], 0);
+    ck_assert_double_eq(test.result.point[2], 0);
     nadir_model_destroy(test.model);
 }
 
