@@ -12,6 +12,7 @@ static void join_patterns(nadir_kkt *kkt, const nadir_sparse *hessian, const nad
     nadir_sparse *matrix = &kkt->matrix;
     memcpy(matrix->starts, hessian->starts, (kkt->size + 1) * sizeof(nadir_index));
     memcpy(matrix->indices, hessian->indices, nadir_sparse_count(hessian) * sizeof(nadir_index));
+    nadir_copy(nadir_sparse_count(hessian), hessian->values, matrix->values);
     nadir_index end = hessian->starts[kkt->size];
     for (size_t row = 0; row < kkt->rows; row++) {
         for (nadir_index k = jacobian->starts[row]; k < jacobian->starts[row + 1]; k++) {

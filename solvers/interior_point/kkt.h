@@ -44,6 +44,7 @@ typedef struct {
     double *corrections, *images; /* The Krylov space of a refinement. */
 } nadir_kkt;
 
+/* Takes both patterns, and the Hessian's values. */
 NADIR_MUST_CHECK bool nadir_kkt_create(nadir_kkt *kkt, const nadir_sparse *hessian, const nadir_sparse *jacobian,
                                        nadir_arena *arena);
 

@@ -21,13 +21,24 @@ nadir_program *nadir_program_create(nadir_run *run) {
                                .linear_rows = facts->row_degree <= 1,
                                .quadratic = facts->row_degree <= 1 && facts->degree <= 2,
                                .convex = facts->convex_rows && nadir_objective_is_convex(run),
+                               .objective_unit = 1,
+                               .hessian_weight = NAN,
                                .units = NADIR_TAKE(run->arena, double, total),
                                .inverse_units = NADIR_TAKE(run->arena, double, total),
                                .lower = NADIR_TAKE(run->arena, double, total),
                                .upper = NADIR_TAKE(run->arena, double, total),
                                .x = NADIR_TAKE(run->arena, double, run->size),
                                .weights = NADIR_TAKE(run->arena, double, run->rows)};
+    if (run->arena->failed) {
+        return NULL;
+    }
+    nadir_fill(total, 1, program->inverse_units);
     const nadir_sparse *jacobian = nadir_model_jacobian(run->model, facts->start);
+    if (program->quadratic) { /* Its Hessian is formed this once, as reading the pattern costs as much. */
+        nadir_fill(run->size, 0, program->x);
+        nadir_run_hessian(run, program->x, NULL, NADIR_EXACT_HESSIAN);
+        program->hessian_weight = 1;
+    }
     const nadir_sparse *hessian = nadir_model_hessian_sparse(run->model);
     return nadir_kkt_create(&program->kkt, hessian, jacobian, run->arena) ? program : NULL;
 }
@@ -37,13 +48,13 @@ static const double *model_point(nadir_program *program, const nadir_sample *sam
     return program->x;
 }
 
-/* Copies the model's matrix into a block of the system, scaling row i by factor * row_scales[i]. */
-static bool load(const nadir_program *program, const nadir_sparse *from, double factor, const double *row_scales,
+/* Copies a matrix into a block of the system, scaled. False if it is not finite. */
+static bool load(const nadir_sparse *from, double factor, const double *row_scales, const double *column_scales,
                  nadir_sparse *to) {
     for (size_t row = 0; row < from->rows; row++) {
         double scale = factor * row_scales[row], *values = to->values + (to->starts[row] - from->starts[row]);
         for (nadir_index k = from->starts[row]; k < from->starts[row + 1]; k++) {
-            values[k] = scale * from->values[k] * program->units[from->indices[k]];
+            values[k] = scale * from->values[k] * column_scales[from->indices[k]];
         }
     }
     return nadir_all_finite((size_t)(to->starts[to->rows] - to->starts[0]), to->values + to->starts[0]);
@@ -59,13 +70,31 @@ void nadir_program_load_hessian(nadir_program *program, const nadir_sample *samp
     nadir_weights weights = {.objective = objective, .rows = program->weights};
     nadir_run_hessian(program->run, model_point(program, sample), &weights, NADIR_EXACT_HESSIAN);
     const nadir_sparse *hessian = nadir_model_hessian_sparse(program->run->model);
-    if (!load(program, hessian, 1 / program->objective_unit, program->units, &program->kkt.hessian)) {
+    if (!load(hessian, 1 / program->objective_unit, program->units, program->units, &program->kkt.hessian)) {
         double *values = program->kkt.hessian.values;
         for (size_t k = 0; k < nadir_sparse_count(hessian); k++) {
             values[k] = isfinite(values[k]) ? values[k] : 0;
         }
     }
     program->hessian_weight = objective;
+}
+
+void nadir_program_adopt_units(nadir_program *program, double objective_unit) {
+    const nadir_facts *facts = program->run->facts;
+    if (program->quadratic) {
+        nadir_sparse *hessian = &program->kkt.hessian;
+        nadir_multiply_entries(program->size, program->units, program->inverse_units, program->x);
+        load(hessian, program->objective_unit / objective_unit, program->x, program->x, hessian);
+    } else {
+        program->hessian_weight = NAN;
+    }
+    program->has_jacobian = false;
+    program->objective_unit = objective_unit;
+    for (size_t k = 0, size = program->size; k < program->total; k++) {
+        double inverse = program->inverse_units[k] = 1 / program->units[k];
+        program->lower[k] = inverse * (k < size ? facts->lower[k] : facts->row_lower[k - size]);
+        program->upper[k] = inverse * (k < size ? facts->upper[k] : facts->row_upper[k - size]);
+    }
 }
 
 void nadir_program_clear_hessian(nadir_program *program) {
@@ -77,7 +106,7 @@ bool nadir_sample_linearise(nadir_program *program, const nadir_sample *sample) 
     if (!program->linear_rows || !program->has_jacobian) {
         const nadir_sparse *jacobian = nadir_model_jacobian(program->run->model, model_point(program, sample));
         program->has_jacobian =
-            load(program, jacobian, 1, program->inverse_units + program->size, &program->kkt.jacobian);
+            load(jacobian, 1, program->inverse_units + program->size, program->units, &program->kkt.jacobian);
     }
     return program->has_jacobian;
 }

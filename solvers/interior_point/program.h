@@ -52,6 +52,9 @@ nadir_program *nadir_program_create(nadir_run *run);
 /* Chooses the units from the derivatives at `point`. False if the arena has failed. */
 NADIR_MUST_CHECK bool nadir_program_scale(nadir_program *program, const nadir_iterate *point);
 
+/* After a change of `units`, brings the rest into line. */
+void nadir_program_adopt_units(nadir_program *program, double objective_unit);
+
 static inline bool nadir_program_is_fixed(const nadir_program *program, size_t entry) {
     return program->lower[entry] == program->upper[entry];
 }

@@ -225,27 +225,16 @@ static void choose_units(const scaling *state) {
         program->units[program->size + i] = row_unit(state, i);
     }
     double objective_log = nadir_max(state->slope_log, state->curvature_log);
-    program->objective_unit = program->convex_quadratic ? power_of_two(isfinite(objective_log) ? objective_log : 0)
-                                                        : cautious_objective_unit(state);
-}
-
-static void adopt_units(nadir_program *program) {
-    const nadir_facts *facts = program->run->facts;
-    for (size_t k = 0, size = program->size; k < program->total; k++) {
-        double inverse = program->inverse_units[k] = 1 / program->units[k];
-        program->lower[k] = inverse * (k < size ? facts->lower[k] : facts->row_lower[k - size]);
-        program->upper[k] = inverse * (k < size ? facts->upper[k] : facts->row_upper[k - size]);
-    }
-    program->has_jacobian = false;
-    program->hessian_weight = NAN;
+    nadir_program_adopt_units(program, program->convex_quadratic
+                                           ? power_of_two(isfinite(objective_log) ? objective_log : 0)
+                                           : cautious_objective_unit(state));
 }
 
 /* Loads the derivatives in the model's own units. What is not finite will be passed over. A convex quadratic program
  * has no use for its start, and is read as near 0 as its bounds allow. */
 static void read_unscaled(nadir_program *program, const nadir_iterate *point, nadir_sample *sample) {
-    program->objective_unit = 1;
     nadir_fill(program->total, 1, program->units);
-    adopt_units(program);
+    nadir_program_adopt_units(program, 1);
     nadir_sample_read(program, point, sample);
     if (program->convex_quadratic && nadir_max_norm(program->size, point->x) > 0) {
         for (size_t j = 0; j < program->size; j++) {
@@ -280,7 +269,6 @@ bool nadir_program_scale(nadir_program *program, const nadir_iterate *point) {
         }
         fit_level(&state);
         choose_units(&state);
-        adopt_units(program);
     }
     return nadir_arena_finish_scratch(&scratch, program->run->arena);
 }

@@ -9,9 +9,9 @@ typedef struct {
     const char *constraints[6];
     nadir_status status;
     bool global;
+    bool positive; /* Every variable is bounded below by 0. */
     double value;
     double start[4];
-    bool positive; /* Every variable is bounded below by 0. */
 } example;
 
 typedef struct {

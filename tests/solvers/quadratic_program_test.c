@@ -45,8 +45,10 @@ static void draw_row(program *test, double density, double *row) {
 }
 
 static void add_square(program *test, const double *row) {
-    for (size_t k = 0; k < test->size * test->size; k++) {
-        test->q[k] += row[k / test->size] * row[k % test->size];
+    for (size_t i = 0; i < test->size; i++) {
+        for (size_t j = 0; j < test->size; j++) {
+            test->q[i * test->size + j] += row[i] * row[j];
+        }
     }
 }
 
@@ -69,7 +71,7 @@ static void build(program *test, int seed, bool regular) {
     *test = (program){.seed = seed};
     size_t size = test->size = 2 + (size_t)draw(test, 0, MOST - 2);
     test->rows = 1 + (size_t)draw(test, 0, 1.5 * (double)size);
-    double density = draw(test, 0.1, 1), row[MOST];
+    double density = draw(test, 0.1, 1), row[MOST] = {0};
     for (size_t k = regular ? size : (size_t)draw(test, 0, (double)size) * (seed % 2); k > 0; k--) {
         draw_row(test, density, row);
         add_square(test, row);
@@ -202,7 +204,7 @@ TEST_EACH(a_conflict_is_proved, PASSES) {
 TEST_EACH(a_ray_is_proved, PASSES) {
     program test;
     build(&test, _i, false);
-    double ray[MOST], row[MOST];
+    double ray[MOST] = {0}, row[MOST] = {0};
     draw_row(&test, 0.5, ray);
     ray[0] = 1;
     memset(test.q, 0, sizeof test.q);
