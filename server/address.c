@@ -48,8 +48,10 @@ int address_listen(address *self) {
     socklen_t size = sizeof *self;
     int listener = socket(self->any.sa_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
     if (listener >= 0 && setsockopt(listener, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on) == 0 &&
-        bind(listener, &self->any, size) == 0 && listen(listener, SOMAXCONN) == 0 &&
-        getsockname(listener, &self->any, &size) == 0) {
+        setsockopt(listener, SOL_SOCKET, SO_KEEPALIVE, &on, sizeof on) ==
+            0 && /* Or a vanished client stays for ever. */
+        bind(listener, &self->any, size) == 0 &&
+        listen(listener, SOMAXCONN) == 0 && getsockname(listener, &self->any, &size) == 0) {
         return listener;
     }
     const char *reason = strerror(errno);

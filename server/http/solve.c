@@ -103,6 +103,7 @@ void handle_solve(exchange *call) {
     allowance_init(&self->share, &call->daemon->memory);
     self->feed.budget = &self->share.budget;
     self->next_seq = self->unfinished = 1;
+    list_init(&self->deferred);
     self->loop_wants_more = true;
     self->letter.deliver = hear_from_pool;
     if (streamed && !self->first.task.small && !has_idle_worker(workers)) {

@@ -30,8 +30,10 @@ struct solve {
     allowance share;       /* Pays for the answers and the feed. */
     api_text feed;         /* Events that the loop has yet to take. */
     uint64_t next_seq;
-    size_t unfinished; /* Tasks queued or running. At 0 the solve is the loop's alone. */
-    bool flowing;      /* The answer is a stream by now, so an error can only be an event. */
+    size_t unfinished;   /* Tasks queued or running. At 0 the solve is the loop's alone. */
+    size_t starts, ends; /* Of items' solves. */
+    list deferred;       /* Tasks that other items crowded out: one is queued again as each task ends. */
+    bool flowing;        /* The answer is a stream by now, so an error can only be an event. */
     bool failed, posted, loop_wants_more;
     api_error error;
     message letter;

@@ -10,6 +10,7 @@ enum { MOST_UNSENT = 4 << 20 };
 typedef struct {
     solve_item *subject;
     pool_trial *trial;
+    size_t ends_before;
     bool started;
     api_text payloads;
 } run;
@@ -84,6 +85,8 @@ static void publish_answer(solve *self, run *work, bool solved, slice answer) {
         if (kept->failed || answer.length == 0) {
             fail_for_memory(self);
         }
+    } else {
+        api_write_bytes(&self->call->reply, answer.bytes, answer.length);
     }
 }
 
@@ -126,6 +129,10 @@ static void finish_item(solve *self, const api_error *error) {
         fail(self, &closing);
     } else if (error) {
         fail(self, error);
+    }
+    list *deferred = list_shift(&self->deferred);
+    if (deferred) {
+        pool_submit(self->call->daemon->workers, CONTAINER(deferred, pool_task, link));
     }
     if (--self->unfinished == 0) {
         if (self->is_batch && !self->streamed && !self->failed) {
@@ -183,36 +190,59 @@ static bool has_overrun(const pool_trial *trial) {
     return trial && trial->overran;
 }
 
-/* False with an error that ends the whole request. One problem's result goes straight into the reply. */
-static bool answer_item(solve_item *subject, pool_trial *trial, double began, api_error *error) {
+typedef enum { ANSWERED, REFUSED, TO_RETRY, DEFERRED } item_ending;
+
+/* With the mutex held. Items of one batch that do not fit in memory side by side take turns. */
+static item_ending conclude(run *work, bool solved, api_text *answer, const api_error *error) {
+    solve *self = work->subject->whole;
+    bool had_company = self->starts > work->ends_before + 1;
+    self->ends++;
+    if (has_overrun(work->trial)) {
+        return TO_RETRY;
+    }
+    if (!solved && error->status == 429 && had_company) {
+        if (self->starts == self->ends) {
+            return TO_RETRY;
+        }
+        list_append(&self->deferred, &work->subject->task.link);
+        return DEFERRED;
+    }
+    if (self->call->stop || (!solved && !self->is_batch)) {
+        return REFUSED;
+    }
+    if (!solved) {
+        api_write_error(answer, error);
+    }
+    publish_answer(self, work, solved, answer->failed ? (slice){0} : slice_of(answer));
+    return ANSWERED;
+}
+
+/* REFUSED comes with an error that ends the whole request. */
+static item_ending answer_item(solve_item *subject, pool_trial *trial, double began, api_error *error) {
     solve *self = subject->whole;
-    exchange *call = self->call;
+    service *daemon = self->call->daemon;
+    pthread_mutex_lock(&self->mutex);
+    self->starts++;
+    run work = {.subject = subject, .trial = trial, .ends_before = self->ends};
+    pthread_mutex_unlock(&self->mutex);
+
     allowance share;
-    allowance_init(&share, &call->daemon->memory);
-    allowance_begin(&share, call->daemon->options->max_time, &call->stop, trial);
-    api_text own = {.budget = &share.budget}, *answer = self->streamed || self->is_batch ? &own : &call->reply;
-    run work = {.subject = subject, .trial = trial};
+    allowance_init(&share, &daemon->memory);
+    allowance_begin(&share, daemon->options->max_time, &self->call->stop, trial);
+    api_text answer = {.budget = &share.budget};
     api_sink sink = {.on_iteration = self->streamed ? record_iteration : NULL,
                      .context = &work,
                      .queue_seconds = began - self->received};
+    solver_order order = {subject->index, &share, sink, &answer, &daemon->figures};
     api_outcome outcome;
-    bool solved = solver_run(&self->items, (solver_order){subject->index, &share, sink, answer, &call->daemon->figures},
-                             &outcome, error);
-    if (has_overrun(trial)) {
-        api_text_truncate(answer, 0);
-    } else if (answer == &call->reply) {
-        allowance_explain(&call->share, error);
-    } else if (!call->stop && (solved || self->is_batch)) {
-        if (!solved) {
-            api_write_error(answer, error);
-        }
-        pthread_mutex_lock(&self->mutex);
-        publish_answer(self, &work, solved, answer->failed ? (slice){0} : slice_of(answer));
-        pthread_mutex_unlock(&self->mutex);
-    }
-    api_text_free(&own);
+    bool solved = solver_run(&self->items, order, &outcome, error);
+
+    pthread_mutex_lock(&self->mutex);
+    item_ending ending = conclude(&work, solved, &answer, error);
+    pthread_mutex_unlock(&self->mutex);
+    api_text_free(&answer);
     api_text_free(&work.payloads);
-    return solved || self->is_batch;
+    return ending;
 }
 
 void solve_item_run(pool_task *task, pool_trial *trial) {
@@ -220,14 +250,16 @@ void solve_item_run(pool_task *task, pool_trial *trial) {
     solve *self = subject->whole;
     double began = nadir_now();
     api_error error;
-    bool going = !self->call->stop && (self->count > 0 || read_body(self, trial, &error));
-    if (going && self->count > 0) {
+    item_ending ending = ANSWERED;
+    if (self->call->stop || (self->count == 0 && !read_body(self, trial, &error))) {
+        ending = has_overrun(trial) ? TO_RETRY : REFUSED;
+    } else if (self->count > 0) {
         queue_successor(subject);
-        going = answer_item(subject, trial, began, &error);
+        ending = answer_item(subject, trial, began, &error);
     }
-    if (has_overrun(trial)) {
+    if (ending == TO_RETRY) {
         retry_on_a_worker(subject);
-    } else {
-        finish_item(self, going ? NULL : &error);
+    } else if (ending != DEFERRED) {
+        finish_item(self, ending == REFUSED ? &error : NULL);
     }
 }

@@ -48,6 +48,7 @@ static bool check_items(exchange *call, const api_request *request, api_error *e
     allowance share;
     allowance_init(&share, &call->daemon->memory);
     allowance_begin(&share, call->share.budget.deadline - nadir_now(), &call->stop, call->share.trial);
+    allowance_deduct(&share, call->share.budget.memory_used);
     nadir_model *model = NULL;
     bool valid = true;
     for (size_t i = 0; valid && i < api_request_count(request); i++) {

@@ -56,6 +56,11 @@ void allowance_begin(allowance *self, double seconds, const atomic_bool *stop, p
     self->crowded_out = false;
 }
 
+void allowance_deduct(allowance *self, size_t held) {
+    size_t limit = self->memory->limits->max_memory;
+    self->budget.max_memory = held < limit ? limit - held : 1;
+}
+
 bool allowance_has_time(allowance *self, api_error *error) {
     return (!is_cancelled(self) && nadir_now() < self->budget.deadline) ||
            api_fail(error, 422, "time_limit", "Checking these problems took too long. Send fewer at a time.");
@@ -71,7 +76,7 @@ void allowance_explain(const allowance *self, api_error *error) {
 
 bool allowance_fail(const allowance *self, api_error *error) {
     api_fail(error, 413, "memory_limit", "The request and its answer need more than the %.1f MB of --max-memory.",
-             (double)self->budget.max_memory / MEGABYTE);
+             (double)self->memory->limits->max_memory / MEGABYTE);
     allowance_explain(self, error);
     return false;
 }

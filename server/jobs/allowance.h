@@ -28,6 +28,10 @@ void allowance_init(allowance *self, ledger *memory);
 /* Starts a stretch of work that ends after `seconds`, when `stop` is set, or with its trial (which may be NULL). */
 void allowance_begin(allowance *self, double seconds, const atomic_bool *stop, pool_trial *trial);
 
+/* Counts what its request holds elsewhere against its limit. So whatever is within the limit fits when it is alone,
+ * and being crowded out always ends. */
+void allowance_deduct(allowance *self, size_t held);
+
 /* For loops of steps that are each too short to look. */
 bool allowance_has_time(allowance *self, api_error *error);
 

@@ -1,5 +1,6 @@
 #include "server/jobs/runner.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -7,7 +8,7 @@
 #include "server/jobs/job.h"
 
 enum { MOST_CLAIMED_AT_ONCE = 64, MOST_BYTES_AT_ONCE = 1 << 20, MOST_EXPIRED_AT_ONCE = 500 };
-static const double SHORT_JOB_SECONDS = 0.002, LONGEST_WAIT_SECONDS = 0.05, REST_SECONDS = 0.5;
+static const double WORK_CLAIMED_SECONDS = 0.02, LONGEST_WAIT_SECONDS = 0.05, REST_SECONDS = 0.5;
 
 /* A job that this process has claimed. It is freed when neither a worker nor the store needs it. */
 typedef struct {
@@ -156,8 +157,7 @@ static store_status claim_one(runner *self, store *jobs, bool take_suspect, held
     if (!held) {
         return STORE_FAILED;
     }
-    *held = (held_job){
-        .owner = self, .save = {.run = save, .done = after_save}, .state = JOB_RUNNING, .saved_at = nadir_now()};
+    *held = (held_job){.owner = self, .save = {.run = save, .done = after_save}, .state = JOB_RUNNING};
     store_status status = jobs->call->claim(jobs, take_suspect, (job_visitor){hold, held});
     if (status != STORE_OK) {
         free(held);
@@ -222,6 +222,7 @@ static void after_claim(errand *task) {
     }
     for (list *link; (link = list_shift(&turn->claimed));) {
         held_job *held = CONTAINER(link, held_job, link);
+        held->saved_at = nadir_now();
         list_append(&self->held, &held->link);
         list_append(&self->waiting, &held->in_waiting);
         if (self->closing) {
@@ -285,8 +286,8 @@ static void run_job(runner *self, held_job *held) {
     pthread_mutex_lock(&self->mutex);
     held->working = false;
 
-    size_t doubled = 2 * self->appetite < MOST_CLAIMED_AT_ONCE ? 2 * self->appetite : MOST_CLAIMED_AT_ONCE;
-    self->appetite = ended - began < SHORT_JOB_SECONDS ? doubled : 1;
+    double fitting = fmin(WORK_CLAIMED_SECONDS / (ended - began), MOST_CLAIMED_AT_ONCE);
+    self->appetite = (size_t)fmax(1, fmin(2 * (double)self->appetite, fitting));
     if (state == JOB_QUEUED) {
         self->rest_until = ended + REST_SECONDS;
     }

@@ -7,10 +7,16 @@ void solver_init(solver *self, ledger *memory) {
     allowance_init(&self->share, memory);
 }
 
-void solver_free(solver *self) {
+static void drop_spares(solver *self) {
+    pthread_mutex_lock(&self->mutex);
     while (self->spare_count > 0) {
         nadir_model_destroy(self->spares[--self->spare_count]);
     }
+    pthread_mutex_unlock(&self->mutex);
+}
+
+void solver_free(solver *self) {
+    drop_spares(self);
     api_request_destroy(self->request);
     self->request = NULL;
 }
@@ -20,10 +26,12 @@ bool solver_read(solver *self, const api_text *body, const atomic_bool *stop, po
     pthread_mutex_lock(&self->mutex);
     if (!self->request) {
         allowance_begin(&self->share, limits->max_time, stop, trial);
+        allowance_deduct(&self->share, body->capacity);
         self->request = api_request_parse(body->bytes, body->length, limits->max_problems, &self->share.budget, error);
         if (!self->request) {
             allowance_explain(&self->share, error);
         }
+        self->held = body->capacity + self->share.budget.memory_used;
         self->share.stop = NULL;
         self->share.trial = NULL;
     }
@@ -58,11 +66,15 @@ static void leave_spare(solver *self, nadir_model *model) {
 
 bool solver_run(solver *self, solver_order order, api_outcome *outcome, api_error *error) {
     double began = nadir_now();
+    allowance_deduct(order.share, self->held);
     nadir_model *model = take_spare(self, &order.share->budget);
     order.sink.model = &model;
     bool solved = api_run(self->request, order.index, &order.share->budget, &order.sink, order.answer, outcome, error);
     if (model) {
         leave_spare(self, model);
+    }
+    if (order.share->crowded_out) {
+        drop_spares(self);
     }
     if (!solved) {
         allowance_explain(order.share, error);

@@ -12,6 +12,7 @@ enum { MOST_SPARE_MODELS = 64 };
 /* Not to be moved. Between two items of a sweep it keeps their model, so that each worker compiles only one. */
 typedef struct {
     api_request *request;  /* NULL until it has been read. */
+    size_t held;           /* By the request and its body. */
     pthread_mutex_t mutex; /* For the rest. */
     allowance share;
     nadir_model *spares[MOST_SPARE_MODELS];

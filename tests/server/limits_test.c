@@ -100,6 +100,25 @@ TEST(memory_that_others_hold_defers_a_request_and_delays_a_job) {
     daemon_stop(daemon);
 }
 
+TEST(a_request_that_could_never_fit_is_not_told_to_try_again) {
+    test_daemon *daemon = daemon_start(WORDS("--max-total-memory", "32MB"));
+    const char *padded = formatted("%s%s", repeated(" ", 27 << 20), chain("30000", ",\"method\":\"lbfgs\""));
+    assert_status(http_post(daemon, "/v1/solve", padded + (27 << 20)), 200);
+    assert_refused(http_post(daemon, "/v1/solve", padded), 413, "memory_limit");
+    daemon_stop(daemon);
+}
+
+TEST(problems_of_an_array_that_do_not_fit_side_by_side_take_turns) {
+    test_daemon *daemon = daemon_start(WORDS("--max-total-memory", "32MB", "--workers", "4"));
+    const char *large = chain("40000", ",\"method\":\"lbfgs\",\"options\":{\"max_iterations\":3}");
+    const char *body = formatted("[%s%s]", repeated(formatted("%s,", large), 5), large);
+    const cJSON *answers = assert_status(http_post(daemon, "/v1/solve", body), 200).json;
+    for (int i = 0; i < 6; i++) {
+        ck_assert_str_eq(json_text(answers, formatted("%d/status", i)), "iteration_limit");
+    }
+    daemon_stop(daemon);
+}
+
 TEST(a_full_queue_refuses_and_a_hang_up_frees_its_place) {
     test_daemon *daemon = daemon_start(WORDS("--workers", "1", "--max-queue", "1"));
     FILE *running = open_stream(daemon, "POST", "/v1/solve", ENDLESS);
