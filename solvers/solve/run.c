@@ -111,9 +111,13 @@ double nadir_run_noise(nadir_run *run, const double *x) {
     return isfinite(noise) ? noise : 0;
 }
 
+double nadir_summation_error(const nadir_run *run, double value) {
+    return DBL_EPSILON * fabs(value) * nadir_max(4, sqrt(run->facts->work) / 2);
+}
+
 bool nadir_run_drowns(nadir_run *run, const nadir_iterate *point, double change, bool suspicious) {
     double size = fabs(point->value);
-    if (fabs(change) <= 4 * DBL_EPSILON * size) {
+    if (fabs(change) <= nadir_summation_error(run, size)) {
         return true;
     }
     bool known = fabs(point->value - run->noise_value) <= nadir_max(1e-3 * size, 10 * run->noise);

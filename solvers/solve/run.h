@@ -73,6 +73,9 @@ void nadir_run_hessian(nadir_run *run, const double *x, const nadir_weights *wei
 /* A bound on the rounding error of f at x. It also sets `gradient_noise`, which is NULL if it fails. */
 double nadir_run_noise(nadir_run *run, const double *x);
 
+/* What that bound leaves out: the rounding of the partial sums, which grows like the root of their number. */
+double nadir_summation_error(const nadir_run *run, double value);
+
 /* Whether a change of f from `point` is too small for values to tell, so that a step must be judged by its slopes.
  * The true bound is costly: it is taken only for a tiny change, or if the caller has grown `suspicious`. */
 bool nadir_run_drowns(nadir_run *run, const nadir_iterate *point, double change, bool suspicious);

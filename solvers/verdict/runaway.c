@@ -93,7 +93,7 @@ nadir_course nadir_follow_ray(nadir_run *run, const nadir_iterate *point, const 
         if (!defined && count > 2 && !(trial->value > value) && !nadir_budget_is_spent(run->budget)) {
             return gain == 0 && run->facts->kinks == 0 ? NADIR_COURSE_FADES : NADIR_COURSE_TURNS;
         }
-        if (!defined || trial->value > value + 4 * DBL_EPSILON * fabs(value) ||
+        if (!defined || trial->value > value + nadir_summation_error(run, value) ||
             nadir_dot(n, trial->gradient, direction) > 0) {
             return NADIR_COURSE_TURNS;
         }

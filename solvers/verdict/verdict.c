@@ -46,7 +46,8 @@ nadir_verdict *nadir_verdict_create(nadir_run *run) {
 double nadir_verdict_noise(nadir_verdict *verdict) {
     nadir_run *run = verdict->run;
     if (isnan(verdict->noise)) {
-        verdict->noise = nadir_run_noise(run, verdict->point->x);
+        verdict->noise =
+            nadir_max(nadir_run_noise(run, verdict->point->x), nadir_summation_error(run, verdict->point->value));
         for (size_t i = 0; i < run->size; i++) {
             bool known = run->gradient_noise && isfinite(run->gradient_noise[i]);
             verdict->gradient_noise[i] = known ? run->gradient_noise[i] : 0;
@@ -346,7 +347,8 @@ static void examine(nadir_verdict *verdict, bool stuck, nadir_judgement *judgeme
     find_held(verdict);
     find_sizes(verdict);
     find_metric(verdict);
-    if (!slopes_vanish(verdict, true, stuck) || find_correction(verdict, NADIR_EXACT_HESSIAN) != NADIR_DONE) {
+    if (nadir_budget_is_spent(verdict->run->budget) || !slopes_vanish(verdict, true, stuck) ||
+        find_correction(verdict, NADIR_EXACT_HESSIAN) != NADIR_DONE) {
         return;
     }
     if (!correction_vanishes(verdict, stuck, judgement)) {
