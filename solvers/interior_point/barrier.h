@@ -28,12 +28,15 @@ typedef struct {
 
     nadir_barrier_step step, spare;
     double moved_primal, moved_dual; /* The lengths at which `step` led here; 0 if it did not. */
-    double regularisation;
-    double damping, pull; /* See below; the second is the first times mu. */
-    double leeway;
-    double *targets;
-    double kept;             /* The share of both residuals that the next step is to leave. */
-    double *weights, *right; /* Scratch for the system. */
+
+    /* What the next step aims at. */
+    double *targets;      /* One per side. */
+    double kept;          /* The share of both residuals that it is to leave. */
+    double leeway;        /* See nadir_barrier_relax. */
+    double damping, pull; /* See nadir_barrier_aim, which sets the second to mu times the first. */
+
+    double regularisation;   /* For the system. */
+    double *weights, *right; /* Its scratch. */
 } nadir_barrier;
 
 NADIR_MUST_CHECK bool nadir_barrier_create(nadir_barrier *barrier, nadir_program *program);

@@ -56,10 +56,16 @@ bool nadir_kkt_create(nadir_kkt *kkt, const nadir_sparse *hessian, const nadir_s
     return kkt->ldl && nadir_ldl_allocate(kkt->ldl, arena);
 }
 
+/* The regularisation must not drown a row whose slopes have all become small. */
 static double row_share(const nadir_kkt *kkt, size_t row) {
     const nadir_index *starts = kkt->jacobian.starts + row;
     double size = 10 * nadir_max_norm((size_t)(starts[1] - starts[0]), kkt->jacobian.values + starts[0]);
     return size > 0 ? nadir_clamp(size * size, 1e-8, 1) : 1;
+}
+
+/* Likewise, the curvature that matters to a variable falls with the square of its size, from 100 on. */
+static double variable_share(double x) {
+    return 1 / (1 + 1e-4 * x * x);
 }
 
 static void set_diagonal(nadir_kkt *kkt, const nadir_kkt_terms *terms) {
@@ -68,7 +74,7 @@ static void set_diagonal(nadir_kkt *kkt, const nadir_kkt_terms *terms) {
     for (size_t j = 0; j < kkt->size; j++) {
         double weight = terms->weights[j] + terms->shift;
         kkt->held[j] = terms->weights[j] < NADIR_HELD;
-        double share = terms->point ? 1 / (1 + 1e-4 * terms->point[j] * terms->point[j]) : 1;
+        double share = terms->point ? variable_share(terms->point[j]) : 1;
         kkt->diagonal[j] = weight + kept * share * primal;
         kkt->regularised[j] = weight + share * primal;
         kkt->floors[j] = 0.5 * share * primal;
@@ -89,7 +95,6 @@ static void set_diagonal(nadir_kkt *kkt, const nadir_kkt_terms *terms) {
 
 nadir_outcome nadir_kkt_factor(nadir_kkt *kkt, const nadir_kkt_terms *terms) {
     set_diagonal(kkt, terms);
-    kkt->convex = terms->convex;
     nadir_ldl_pivoting pivoting = {.positive = kkt->size, .floors = kkt->floors, .force_signs = terms->convex};
     nadir_ldl_inertia inertia;
     nadir_outcome outcome =

@@ -32,7 +32,6 @@ typedef struct {
     nadir_ldl *ldl;
     const nadir_budget *budget;
 
-    bool convex;
     double last_shift;              /* The latest that the inertia called for. */
     double error;                   /* The relative residual of the latest solve. */
     double advice;                  /* The factor by which that solve would have liked the regularisation changed. */

@@ -19,7 +19,8 @@ struct nadir_saddle_test {
     double *direction, *right, *move, *change;
 };
 
-static const double LEAST_CLEAR = 1e-5, FIRM_MULTIPLIER = 1e-7, NEAR_BOUND = 1e-7;
+/* Generous, since at a minimum like that of x^4 a slope of 1e-14 leaves the point uncertain by 1e-5. */
+static const double LEAST_CLEAR = 1e-5, FIRM_MULTIPLIER = 1e-4, NEAR_BOUND = 1e-4;
 
 nadir_saddle_test *nadir_saddle_test_create(nadir_program *program) {
     nadir_arena *arena = program->run->arena;
@@ -42,7 +43,7 @@ nadir_saddle_test *nadir_saddle_test_create(nadir_program *program) {
 static bool is_flat_row(const nadir_program *program, size_t entry) {
     const nadir_sparse *matrix = &program->kkt.matrix;
     size_t count = (size_t)(matrix->starts[entry + 1] - matrix->starts[entry]);
-    return entry >= program->size && nadir_max_norm(count, matrix->values + matrix->starts[entry]) < 1e-3;
+    return entry >= program->size && nadir_max_norm(count, matrix->values + matrix->starts[entry]) < 1e-2;
 }
 
 /* Near the inflection of x^3, the curvature is about the root of the slope that is left. */
@@ -52,7 +53,7 @@ static void sort_bounds(nadir_saddle_test *test) {
     for (size_t k = 0; k < program->total; k++) {
         double v = test->at.v[k], near = NEAR_BOUND * (1 + fabs(v));
         double inward = v - program->lower[k] <= near ? 1 : program->upper[k] - v <= near ? -1 : 0;
-        bool firm = program->upper[k] - program->lower[k] <= near ||
+        bool firm = program->upper[k] - program->lower[k] <= near / 1000 ||
                     (inward * test->at.dual[k] > FIRM_MULTIPLIER && !is_flat_row(program, k));
         test->weights[k] = firm ? NADIR_HELD : 0;
         test->inward[k] = firm ? 0 : inward;
@@ -61,10 +62,9 @@ static void sort_bounds(nadir_saddle_test *test) {
     test->clear = nadir_max(LEAST_CLEAR, 100 * sqrt(slope));
 }
 
-/* From a random direction that leaves the loose bounds inwards, and in which a share `uneven` of the entries are small.
- * False if the held ones leave no direction. */
-static bool find_flattest(nadir_saddle_test *test, double uneven) {
-    const int iterations = 12;
+/* A random direction that leaves the loose bounds inwards, and in which a share `uneven` of the entries are
+ * shrunk by the factor `small`. */
+static void draw_direction(nadir_saddle_test *test, double uneven, double small) {
     nadir_program *program = test->program;
     nadir_fill(program->total, 0, test->right);
     for (size_t i = 0; i < program->rows; i++) {
@@ -73,9 +73,16 @@ static bool find_flattest(nadir_saddle_test *test, double uneven) {
     nadir_sparse_add_transposed(&program->kkt.jacobian, test->change, test->right);
     for (size_t j = 0; j < program->size; j++) {
         double random = nadir_random_entry(&test->seed);
-        random *= nadir_random(&test->seed) < uneven ? 0.05 : 1;
+        random *= nadir_random(&test->seed) < uneven ? small : 1;
         test->right[j] += test->inward[j] != 0 ? test->inward[j] * fabs(random) : random;
     }
+    nadir_multiply_entries(program->total, program->kkt.held, test->right, test->direction);
+}
+
+/* Inverse iteration from there. False if the held bounds leave no direction. */
+static bool flatten(nadir_saddle_test *test) {
+    const int iterations = 12;
+    nadir_program *program = test->program;
     bool settled = false;
     for (int k = 0; k < iterations && !settled; k++) {
         nadir_kkt_solve(&program->kkt, test->right, NULL, 1e-4, test->direction, test->change);
@@ -191,11 +198,14 @@ static bool factor_if_doubtful(nadir_saddle_test *test) {
     return outcome == NADIR_DONE;
 }
 
-/* Where several directions are flat, as for x y z at 0, only some of their mixtures lead down. */
+/* Where several directions are flat, as for x y z at 0, only some of their mixtures lead down. And a row without slope
+ * may bar the flattest but not others, so half are tried as drawn. */
 static double probe_flattest(nadir_saddle_test *test, int directions) {
     double gain = 0;
     for (int k = 0; k < directions && gain == 0 && !nadir_budget_is_spent(test->program->run->budget); k++) {
-        gain = find_flattest(test, k % 2 ? 0.35 : 0) ? probe_direction(test) : 0;
+        draw_direction(test, k % 3 ? 0.35 : 0, k % 3 == 1 ? 0 : 0.15);
+        bool as_drawn = k % 2 == 1 && directions > 2;
+        gain = as_drawn || flatten(test) ? probe_direction(test) : 0;
     }
     return gain;
 }
@@ -205,8 +215,8 @@ static double probe_flattest(nadir_saddle_test *test, int directions) {
 static double find_gain(nadir_saddle_test *test) {
     const int attempts = 2, max_rounds = 6;
     const nadir_program *program = test->program;
-    bool cheap = program->run->facts->work + (double)program->total < 1e3;
-    int directions = program->quadratic ? 1 : cheap ? 12 : 2;
+    double affordable = 2e4 / (program->run->facts->work + (double)program->total);
+    int directions = program->quadratic ? 1 : (int)nadir_clamp(affordable, 2, 60);
     for (int attempt = 0; attempt < attempts; attempt++) {
         int round = 0;
         sort_bounds(test);
