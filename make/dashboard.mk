@@ -39,6 +39,8 @@ check: $(if $(VARIANT),,check-browser)
 check-browser: $(BUILD)/nadir $(NODE_MODULES)/.package-lock.json
 	NADIR=$(BUILD)/nadir node --test tests/browser/*_test.js
 
+benchmarks: $(NODE_MODULES)/.package-lock.json
+
 PRETTIER = $(NODE_MODULES)/.bin/prettier --print-width 120 --log-level warn server/dashboard examples/*.html tests/browser/*.js
 
 linters: lint-dashboard

@@ -4,6 +4,7 @@ import { formatCount, formatNumber, formatTicks } from "./format.js";
 
 const MARGIN = { top: 8, right: 14, bottom: 22, left: 50 };
 const MOST_DOTS = 60;
+const LONG_RUN = 100;
 const ZERO_GAP = 16; // A log scale has no 0, so an exact one gets a line of its own below.
 
 /** @typedef {[iteration: number, value: number]} Sample */
@@ -78,7 +79,8 @@ export class Chart {
     const values = samples.filter(isDrawable).map(([, value]) => value);
     const [low = 1, high = 1] = d3.extent(values.filter((value) => value > 0));
     const across = [MARGIN.left, width - MARGIN.right];
-    const x = this.#compressed ? iterationScale(last).range(across) : d3.scaleLinear([0, last], across);
+    const x =
+      this.#compressed && last > LONG_RUN ? iterationScale(last).range(across) : d3.scaleLinear([0, last], across);
     const floor = height - MARGIN.bottom - 4;
     const domain = high > low ? [low, high] : [low / 2, high * 2];
     const log = d3.scaleLog(domain, [values.includes(0) ? floor - ZERO_GAP : floor, MARGIN.top]);
@@ -101,7 +103,7 @@ export class Chart {
   /** @param {Scale} x @param {number} last */
   #drawIterations(x, last) {
     const decades = [0, ...d3.range(1, Math.log10(last) + 1e-9).map((exponent) => 10 ** exponent)];
-    const ticks = this.#compressed && last > 100 ? decades : d3.ticks(0, last, 4).filter(Number.isInteger);
+    const ticks = this.#compressed && last > LONG_RUN ? decades : d3.ticks(0, last, 4).filter(Number.isInteger);
     const iterations = d3.axisBottom(x).tickValues(ticks).tickSize(0).tickPadding(7);
     iterations.tickFormat(d3.format(last < 1e4 ? "d" : "~s"));
     this.#layers.axis.attr("transform", `translate(0,${this.#size.height - MARGIN.bottom})`).call(iterations);

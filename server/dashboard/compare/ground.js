@@ -1,4 +1,4 @@
-// The map's lower layer: the objective, what the bounds and constraints rule out, and the axes.
+// What lies under the paths: the objective, what the bounds and constraints rule out, and the axes.
 import { formatTicks } from "../common/format.js";
 import { chooseLevels, outline } from "./field.js";
 import { drawText, polyline, stroke, toPixel } from "./pen.js";
@@ -126,7 +126,7 @@ function drawLimits(context, scene, terrain, camera, palette) {
 }
 
 /** @param {Context} context @param {Camera} camera @param {Palette} palette */
-function drawAxes(context, { x, y, width, height }, palette) {
+export function drawAxes(context, { x, y, width, height }, palette) {
   context.font = `500 11px ${palette.font}`;
   const halo = String(Object.assign(d3.rgb(palette.middle), { opacity: 0.4 }));
   [x, y].forEach((scale, axis) => {
@@ -153,11 +153,8 @@ function drawAxes(context, { x, y, width, height }, palette) {
   });
 }
 
-/** @param {Context} context @param {Scene} scene @param {Terrain | undefined} terrain @param {Camera} camera @param {Palette} palette */
+/** @param {Context} context @param {Scene} scene @param {Terrain} terrain @param {Camera} camera @param {Palette} palette */
 export function drawGround(context, scene, terrain, camera, palette) {
-  if (terrain) {
-    drawObjective(context, terrain, camera, palette);
-    drawLimits(context, scene, terrain, camera, palette);
-  }
-  drawAxes(context, camera, palette);
+  drawObjective(context, terrain, camera, palette);
+  drawLimits(context, scene, terrain, camera, palette);
 }

@@ -4,8 +4,8 @@
 export const LANDSCAPES = [
   {
     name: "A curved valley",
-    minimize: "5*(y - x^2/8)^2 + (x - 2)^2/4",
-    variables: { x: -3.7, y: 2 },
+    minimize: "4*(y - x^2/8)^2 + (x - 2)^2/4",
+    variables: { x: -3.3, y: 1.3 },
   },
   {
     name: "A narrow bowl",
@@ -25,8 +25,8 @@ export const LANDSCAPES = [
   },
   {
     name: "A valley cut by bounds",
-    minimize: "5*(y - x^2/8)^2 + (x - 2)^2/4",
-    variables: { x: { start: -3.7, lower: -4.2, upper: 1.2 }, y: { start: 2, lower: -0.15, upper: 2.5 } },
+    minimize: "4*(y - x^2/8)^2 + (x - 2)^2/4",
+    variables: { x: { start: -3.3, lower: -3.8, upper: 1.2 }, y: { start: 1.3, lower: -0.15, upper: 2 } },
   },
   {
     name: "A disc with a slice off",

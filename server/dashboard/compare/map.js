@@ -3,11 +3,12 @@ import { faultOf } from "../common/api.js";
 import { eachFrame, fill, iconButton, Latest, make, setText } from "../common/dom.js";
 import { formatNumber } from "../common/format.js";
 import { boxOf, sampleField } from "./field.js";
-import { drawGround, hasLimits, makeTerrain } from "./ground.js";
+import { drawAxes, drawGround, hasLimits, makeTerrain } from "./ground.js";
 import { drawLabel, placeLabels } from "./labels.js";
 import { drawOptima, drawPath } from "./paths.js";
 import { freshContext, readPalette, toPixel } from "./pen.js";
 import { drawRegion, fetchModel, regionAt } from "./region.js";
+import { Tooltip } from "./tooltip.js";
 import { ARROWS, Viewport } from "./viewport.js";
 
 const NUDGE_PIXELS = 12;
@@ -30,6 +31,7 @@ export class ContourMap {
   #ground = make("canvas");
   #paths = make("canvas");
   #start = make("button", { type: "button", class: "start", hidden: true, title: "Drag, or use the arrow keys" });
+  #tooltip = new Tooltip();
   #legend = make("div", { class: "legend optional" });
   #notice = make("p", { class: "notice optional", role: "status" });
   #surface = make(
@@ -67,7 +69,13 @@ export class ContourMap {
       iconButton("minus", "Zoom out", () => this.#viewport.zoomIn(-1)),
       iconButton("fit", "Fit the paths", fit),
     ];
-    this.element.append(make("div", { class: "tools" }, ...tools));
+    this.element.append(make("div", { class: "tools" }, ...tools), this.#tooltip.element);
+    this.#paths.addEventListener(
+      "mousemove",
+      (event) =>
+        this.#scene && this.#tooltip.show(this.#scene, this.#viewport.camera, d3.clientPoint(this.#surface, event)),
+    );
+    this.#paths.addEventListener("mouseleave", () => this.#tooltip.hide());
     this.#listenForStart();
     addEventListener("themechange", () => {
       this.#palette = readPalette();
@@ -118,6 +126,11 @@ export class ContourMap {
     return boxOf(this.#viewport.camera);
   }
 
+  /** Gives up a grid that nobody will see. */
+  rest() {
+    this.#sampling.begin();
+  }
+
   /** @param {Moment} moment */
   showMoment(moment) {
     this.#moment = moment;
@@ -126,6 +139,7 @@ export class ContourMap {
 
   #redraw() {
     this.#labels = undefined;
+    this.#tooltip.hide();
     this.#redrawGround();
     this.#redrawPaths();
   }
@@ -181,7 +195,8 @@ export class ContourMap {
   #drawGround() {
     const { camera } = this.#viewport;
     if (!this.#scene || camera.width === 0) return;
-    drawGround(freshContext(this.#ground, camera), this.#scene, this.#terrain, camera, this.#palette);
+    const context = freshContext(this.#ground, camera);
+    if (this.#terrain) drawGround(context, this.#scene, this.#terrain, camera, this.#palette);
     const [x, y] = toPixel(this.#scene.startPlace, camera);
     this.#start.hidden = !(x > 0 && x < camera.width && y > 0 && y < camera.height);
     this.#start.style.translate = `${x}px ${y}px`;
@@ -195,6 +210,7 @@ export class ContourMap {
     const focused = scene.runs.find(({ method }) => method === focus);
     const region = regionAt(focused, Math.ceil(iteration));
     if (region) drawRegion(frame, region, this.#modelOf(scene, region));
+    drawAxes(frame.context, camera, this.#palette);
     /** @param {import("./race.js").Run} run */
     const opacityOf = ({ method }) => (highlight && method !== highlight ? DIMMED : 1);
     /** Long paths go underneath, where they hide the least. @param {import("./race.js").Run} run */

@@ -4,7 +4,7 @@ import { RIM } from "./field.js";
 
 const MOST_PIXELS = 2.5e6;
 const LINE_PIXELS = 0.9;
-const SHADOW_PIXELS = 7;
+const SHADOW_PIXELS = 10;
 
 /** @typedef {{bands: d3.RGBColor[], line: d3.RGBColor, shadow: d3.RGBColor, undefined: d3.RGBColor}} Paints */
 

@@ -1,6 +1,9 @@
-// The table beside the map, the choice of methods, and the account of one step.
+// The table beside the map, the choice of methods, the active constraints, and the account of one step.
+import { CONSTRAINT_HEADINGS, constraintRows, showConstraint } from "../common/constraints.js";
 import { badge, fill, make, prose, row, table } from "../common/dom.js";
 import { formatCount, formatNumber, formatObjective, formatSeconds, titleOf } from "../common/format.js";
+import { flattenPoint } from "../common/problem.js";
+import { longTable } from "../common/rows.js";
 import { swatch } from "./pen.js";
 import { stepIndex } from "./race.js";
 
@@ -89,6 +92,20 @@ export class Standings {
     const cell = make("td", { colspan: 5 }, badge(result?.status ?? "refused"), " ", ...prose(isNews ? remark : ""));
     return [main, make("tr", { class: "remark" }, cell)];
   }
+}
+
+/** The constraints and bounds that hold at the best point, or that it violates. @param {import("./scene.js").Scene} scene */
+export function activeConstraints({ best, problem, layout, names, lower, upper }) {
+  if (!best) return undefined;
+  const multipliers = flattenPoint(best.bound_multipliers, layout.over);
+  const rows = constraintRows(best, problem).filter(({ state }) => state !== "slack");
+  flattenPoint(best.variables, layout.over).forEach((value, i) => {
+    const sign = lower[i] === upper[i] ? "==" : value === lower[i] ? ">=" : value === upper[i] ? "<=" : "";
+    if (sign)
+      rows.push({ label: `${names[i]} ${sign} ${value}`, state: "active", value: 0, multiplier: multipliers[i] });
+  });
+  if (rows.length > 0) return longTable("Active constraints", CONSTRAINT_HEADINGS, rows, showConstraint);
+  return problem.constraints?.length ? make("p", { class: "hint" }, "No constraint is active.") : undefined;
 }
 
 /** What a method did at an iteration. @param {Run} run @param {number} iteration */

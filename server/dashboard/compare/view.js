@@ -1,10 +1,8 @@
 // Compare: several methods on one problem, over its contours.
 import { faultOf, pause, Refusal, survey } from "../common/api.js";
 import { Chart } from "../common/chart.js";
-import { CONSTRAINT_HEADINGS, constraintRows, showConstraint } from "../common/constraints.js";
 import { addressOf, button, copy, fill, icon, Latest, make, toast } from "../common/dom.js";
 import { flattenPoint, parseJson, withStart } from "../common/problem.js";
-import { longTable } from "../common/rows.js";
 import { Editor } from "../editor/editor.js";
 import { addressOfChoices, readChoices, toggleMethod } from "./choices.js";
 import { LANDSCAPES } from "./landscapes.js";
@@ -13,7 +11,7 @@ import { SLOT_COUNT } from "./pen.js";
 import { LIMITS, race, SET_ASIDE } from "./race.js";
 import { hasRoundRegion } from "./region.js";
 import { Scene } from "./scene.js";
-import { describeStep, Standings } from "./standings.js";
+import { activeConstraints, describeStep, Standings } from "./standings.js";
 import { Transport } from "./transport.js";
 
 const MOST_VARIABLES = 1000;
@@ -31,6 +29,8 @@ export class CompareView {
   /** @type {string | undefined} */ #highlight;
   /** @type {AbortSignal | undefined} */ #visit;
   /** Where a drag has got to while the last start is being solved. @type {Point | undefined} */ #nextStart;
+  /** From a new problem until its first showing. */
+  #isNewGround = false;
   #isMovingStart = false;
   #addressTimer = 0;
   #work = new Latest();
@@ -103,7 +103,10 @@ export class CompareView {
   /** @param {URLSearchParams} parameters @param {AbortSignal} signal */
   enter(parameters, signal) {
     this.#visit = signal;
-    signal.addEventListener("abort", () => this.#transport.stop());
+    signal.addEventListener("abort", () => {
+      this.#transport.stop();
+      this.#map.rest();
+    });
     const isReturn = String(parameters) === "" && this.#scene;
     if (!isReturn) {
       this.#choices = readChoices(parameters);
@@ -143,7 +146,8 @@ export class CompareView {
       this.#setting = { problem, layout, catalogue: this.#catalogue };
       this.#outcomes = new Map();
       if (change) this.#choose({ ...change, text: JSON.stringify(problem) });
-      await this.#race(ground === "new ground", signal);
+      this.#isNewGround ||= ground === "new ground";
+      await this.#race(signal);
     } catch (error) {
       this.#editor.pointAt(faultOf(error), text);
       this.element.ariaBusy = this.#map.element.ariaBusy = "false";
@@ -167,8 +171,8 @@ export class CompareView {
   }
 
   /** Runs the methods that have no outcome yet. It resolves at the first showing, and the slow ones follow.
-   * @param {boolean} isNewGround @param {AbortSignal} signal */
-  async #race(isNewGround, signal) {
+   * @param {AbortSignal} signal */
+  async #race(signal) {
     const [setting, outcomes] = [this.#setting, this.#outcomes];
     if (!setting) return;
     this.element.ariaBusy = "true";
@@ -180,12 +184,11 @@ export class CompareView {
       });
     await Promise.race([Promise.all(races), pause(PATIENCE_MS)]);
     signal.throwIfAborted();
-    this.#show(isNewGround);
-    if (this.element.ariaBusy === "false") return;
+    this.#show();
     const showLatecomer = () => {
       if (signal.aborted || this.#scene?.runs.filter(hasEnded).length === this.#runs().filter(hasEnded).length) return;
-      this.#show(false);
-      if (isNewGround && !this.#choices.view) this.#map.frame();
+      this.#show();
+      if (!this.#choices.view) this.#map.frame();
     };
     for (const each of races) each.then(showLatecomer);
   }
@@ -197,14 +200,14 @@ export class CompareView {
     }));
   }
 
-  /** @param {boolean} isNewGround */
-  #show(isNewGround) {
+  #show() {
     if (!this.#setting) return;
     const { problem, layout } = this.#setting;
     const runs = this.#runs();
     const scene = (this.#scene = new Scene(problem, layout, runs, this.#choices.plane));
-    this.#map.show(scene, isNewGround);
-    if (isNewGround) {
+    this.#map.show(scene, this.#isNewGround);
+    if (this.#isNewGround) {
+      this.#isNewGround = false;
       this.#showAxes(scene);
       this.#map.frame(this.#choices.view);
     }
@@ -214,14 +217,7 @@ export class CompareView {
     );
     const last = d3.max(runs, ({ steps }) => steps.at(-1)?.iteration) ?? 0;
     this.#transport.show(last, this.#transport.isPlaying ? this.#transport.iteration : this.#choices.iteration);
-    const binding = (scene.best ? constraintRows(scene.best, problem) : []).filter(({ state }) => state !== "slack");
-    const headings = ["Active constraint", ...CONSTRAINT_HEADINGS.slice(1)];
-    const none =
-      scene.best && problem.constraints?.length ? make("p", { class: "hint" }, "No constraint is active.") : null;
-    fill(
-      this.#constraints,
-      binding.length > 0 ? longTable("Active constraints", headings, binding, showConstraint) : none,
-    );
+    fill(this.#constraints, activeConstraints(scene));
     this.#showMoment();
     this.element.ariaBusy = String(!runs.every(hasEnded));
   }
@@ -269,7 +265,8 @@ export class CompareView {
     const plane = this.#axes.map(({ value }) => value);
     if (this.#scene && plane[0] === plane[1]) plane[1 - axis] = this.#scene.names[this.#scene.axes[axis]];
     this.#choose({ plane, view: undefined });
-    this.#show(true);
+    this.#isNewGround = true;
+    this.#show();
   }
 
   /** @param {string} name */
@@ -280,7 +277,7 @@ export class CompareView {
     }
     this.#choose({});
     this.#highlight = undefined;
-    this.#race(false, this.#work.begin(this.#visit));
+    this.#race(this.#work.begin(this.#visit));
   }
 
   /** @param {Point} start */
@@ -289,7 +286,7 @@ export class CompareView {
     if (this.#isMovingStart) return;
     this.#isMovingStart = true;
     try {
-      while (this.#nextStart && this.#setting) {
+      while (this.#nextStart && this.#setting && !this.#isNewGround) {
         const text = JSON.stringify(withStart(this.#setting.problem, this.#nextStart));
         this.#nextStart = undefined;
         this.#editor.text = text;

@@ -3,7 +3,8 @@ import { make, row, table } from "../common/dom.js";
 import { declarationOf, declare, parseJson } from "../common/problem.js";
 
 const MOST_VARIABLES = 100;
-const KEYWORDS = ["for", "in", "if", "and", "or", "not", "pi", "e"]; // A free e is a slip, which the daemon explains.
+const KEYWORDS = ["for", "in", "if", "and", "or", "not"];
+const CONSTANTS = ["pi", "e"]; // Unless declared. The daemon has no e, and explains that.
 const NAME_OR_NUMBER = /[\d.]+(?:e[+-]?\d+)?|(\bfor\s+)?([\p{L}_][\p{L}\p{N}_]*)(\s*\()?/giu;
 
 /** A number or an array if the text is one. Anything else is passed on as text, to be refused. @param {string} text */
@@ -26,7 +27,8 @@ function valueField(label, value, placeholder, onInput) {
 
 /** The names in the formulas that are not functions, loop names or data. @param {string[]} formulas @param {Problem} problem */
 export function freeNames(formulas, problem) {
-  const taken = [...KEYWORDS, ...Object.keys({ ...problem.data, ...problem.sweep })];
+  const constants = CONSTANTS.filter((name) => !Object.hasOwn(problem.variables ?? {}, name));
+  const taken = [...KEYWORDS, ...constants, ...Object.keys({ ...problem.data, ...problem.sweep })];
   const names = formulas.flatMap((formula) => {
     const words = [...formula.matchAll(NAME_OR_NUMBER)].filter(([, , name, isCall]) => name && !isCall);
     const loopNames = words.filter(([, isLoop]) => isLoop).map(([, , name]) => name);

@@ -1,6 +1,19 @@
 // Jobs: the live list, and the daemon's load.
 import { cancelJob, faultOf, listJobs, pause, readLoad } from "../common/api.js";
-import { addressOf, badge, button, figure, fill, Latest, make, row, segments, setText, table } from "../common/dom.js";
+import {
+  addressOf,
+  badge,
+  button,
+  figure,
+  fill,
+  Latest,
+  make,
+  row,
+  segments,
+  setText,
+  table,
+  toast,
+} from "../common/dom.js";
 import { formatAge, formatCount, formatObjective, titleOf } from "../common/format.js";
 import { nameOf, remove, rerun, watchAddress } from "./actions.js";
 
@@ -22,7 +35,11 @@ function jobRow(first, refresh) {
     "div",
     {},
     cancel,
-    button("Rerun", then(rerun), "quiet"),
+    button(
+      "Rerun",
+      then(async (job) => toast(`Queued again as ${(await rerun(job)).length > 1 ? "its whole sweep" : "a new job"}.`)),
+      "quiet",
+    ),
     button("Delete", then(remove), "quiet"),
   );
   const name = make("a", { href: watchAddress(first), title: nameOf(first) }, nameOf(first));
