@@ -46,8 +46,14 @@ export function constraintRows(result, problem) {
   });
 }
 
+/** On one line, cut in the middle if need be: a row's index is at the end. @param {string} label */
+function showLabel(label) {
+  const [, text, index] = /^(.*?)((?: \[\d+\])?)$/s.exec(label) ?? [];
+  return make("code", { class: "cut", title: label }, make("span", {}, text), index);
+}
+
 export const CONSTRAINT_HEADINGS = ["Constraint", "State", "Value", "Multiplier"];
 
 /** @param {Row} constraint */
 export const showConstraint = ({ label, state, value, multiplier }) =>
-  row(make("code", {}, label), badge(state), formatNumber(value, 4), formatNumber(multiplier, 4));
+  row(showLabel(label), badge(state), formatNumber(value, 4), formatNumber(multiplier, 4));

@@ -24,6 +24,11 @@ export const LANDSCAPES = [
     variables: { x: -2.5, y: 0.01 },
   },
   {
+    name: "An egg box",
+    minimize: "sin(3*x)*cos(3*y) + (x^2 + y^2)/10",
+    variables: { x: { start: 1.7, lower: -3, upper: 3 }, y: { start: 0.5, lower: -2.2, upper: 2.2 } },
+  },
+  {
     name: "A valley cut by bounds",
     minimize: "4*(y - x^2/8)^2 + (x - 2)^2/4",
     variables: { x: { start: -3.3, lower: -3.8, upper: 1.2 }, y: { start: 1.3, lower: -0.15, upper: 2 } },

@@ -75,7 +75,7 @@ export class Scene {
     const widest = Math.max(...ranges.map(([low, high]) => high - low));
     const [across, up] = ranges.map(([low, high], axis) => {
       const least = Math.max(Math.abs(low), Math.abs(high)) * 1e-3;
-      const span = high - low > Math.max(least, widest * 1e-9) ? high - low : widest || least * 1e3 || 1;
+      const span = high - low > Math.max(least, widest * 1e-9) ? high - low : widest || 3 * Math.max(1, Math.abs(low));
       const reach = REACH * (this.isGraph ? span : Math.max(span, Math.min(widest, 8 * span)));
       const near = others.map((place) => place[axis]).filter((value) => low - reach < value && value < high + reach);
       const [from, to] = extentOf([low, high, ...near]);

@@ -60,7 +60,7 @@ export class Transport {
     const count = formatCount(last);
     const text =
       this.iteration > last
-        ? `All ${count} iterations`
+        ? `All iterations (${count})`
         : `Iteration ${formatCount(Math.ceil(this.iteration))} of ${count}`;
     this.#slider.valueAsNumber = notch;
     this.#slider.style.setProperty("--filled", `${(100 * notch) / NOTCHES}%`);
