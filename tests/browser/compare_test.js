@@ -54,6 +54,11 @@ suite("Compare", (test) => {
       [],
     );
 
+    const icon = `${daemon.url}dashboard/shell/icon.svg`;
+    const held = { "If-None-Match": (await fetch(icon)).headers.get("ETag") };
+    assert.equal((await fetch(icon, { headers: held })).status, 304);
+    assert.equal((await fetch(`${daemon.url}dashboard/shell/absent.js`)).status, 404);
+
     await press(page, "JSON");
     const problem = JSON.parse(await page.getByLabel("Problem as JSON").inputValue());
     const methods = ["gradient_descent", "newton", "trust_dogleg", "bfgs"];

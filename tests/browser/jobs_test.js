@@ -32,7 +32,7 @@ suite("Watch and Jobs", (test) => {
     });
     await page.goto(`${daemon.url}#watch`);
     await eventually(async () => assert.ok((await iterations(page)) > 500 * 2500));
-    const points = (await page.locator(".line path").first().getAttribute("d")).split("L").length;
+    const points = (await page.locator(".curve").first().getAttribute("d")).split("L").length;
     assert.ok(points > 400 && points < 1100, `${points} points`);
     await press(page, "Cancel");
     await state(page, "cancelled").waitFor();

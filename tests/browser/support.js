@@ -9,7 +9,7 @@ import { join } from "node:path";
 import { after, before, describe, it } from "node:test";
 import { chromium } from "playwright-core";
 
-const PATIENCE_MS = Number(process.env.PATIENCE_MS ?? 60_000);
+const PATIENCE_MS = 60_000;
 
 export const VALLEY = { minimize: "100*(y - x^2)^2 + (1 - x)^2", variables: { x: -1.2, y: 1 } };
 export const ENDLESS = {

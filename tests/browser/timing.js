@@ -36,7 +36,7 @@ async function frameGaps() {
   const { page } = await openPage(browser);
   await daemon.call("POST", "v1/jobs", { ...ENDLESS, options: { ...ENDLESS.options, progress_every: 500 } });
   await page.goto(`${daemon.url}#watch`);
-  await page.locator(".line circle").first().waitFor();
+  await page.locator(".dot").first().waitFor();
   return page.evaluate(async (duration) => {
     const times = [performance.now()];
     while (times.at(-1) < times[0] + duration) times.push(await new Promise(requestAnimationFrame));

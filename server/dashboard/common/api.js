@@ -87,7 +87,7 @@ export const submit = async (text) => [await call("POST", "v1/jobs", text)].flat
 /** @param {string} id @param {AbortSignal} [signal] @returns {Promise<Job>} */
 export const readJob = (id, signal) => call("GET", jobPath(id), undefined, signal);
 
-/** @param {string} id */
+/** @param {string} id @returns {Promise<Job>} */
 export const cancelJob = (id) => call("POST", `${jobPath(id)}/cancel`);
 
 /** @param {string} id */

@@ -4,11 +4,12 @@ import { formatCount, formatNumber, formatTicks } from "./format.js";
 
 const MARGIN = { top: 8, right: 14, bottom: 22, left: 50 };
 const MOST_DOTS = 60;
+const DOT = "M5.5 8a2.5 2.5 0 1 0 5 0a2.5 2.5 0 1 0-5 0z";
 const LONG_RUN = 100;
 const ZERO_GAP = 16; // A log scale has no 0, so an exact one gets a line of its own below.
 
 /** @typedef {[iteration: number, value: number]} Sample */
-/** @typedef {{samples: Sample[], slot: number, dimmed?: boolean}} Line */
+/** @typedef {{samples: Sample[], slot: number, marker?: string, dimmed?: boolean}} Line A marker, in a square of 16, ends it. */
 
 /** @param {Sample} sample */
 const isDrawable = ([, value]) => value >= 0 && value < Infinity;
@@ -115,14 +116,18 @@ export class Chart {
     const place = ([iteration, value]) => [Number(x(iteration)), y(value)];
     const groups = this.#layers.lines.selectAll("g").data(this.#lines).join("g");
     groups.attr("class", ({ slot, dimmed }) => `line slot-${slot}${dimmed ? " dimmed" : ""}`);
-    const drawn = groups.selectAll("path").data(({ samples }) => [samples.filter(isDrawable).map(place)]);
-    drawn.join("path").attr("d", d3.line());
-    groups
-      .selectAll("circle")
-      .data(({ samples }) => samples.filter(isDrawable).slice(samples.length > MOST_DOTS || this.#compressed ? -1 : 0))
-      .join("circle")
-      .attr("r", 2.5)
-      .attr("transform", (sample) => `translate(${place(sample)})`);
+    groups.each(({ samples, marker }, i, nodes) => {
+      const group = d3.select(nodes[i]);
+      const pixels = samples.filter(isDrawable).map(place);
+      group.selectAll(".curve").data([pixels]).join("path").attr("class", "curve").attr("d", d3.line());
+      group
+        .selectAll(".dot")
+        .data(pixels.slice(marker || pixels.length > MOST_DOTS ? -1 : 0))
+        .join("path")
+        .attr("class", "dot")
+        .attr("d", marker ?? DOT)
+        .attr("transform", ([across, down]) => `translate(${across - 8},${down - 8})`);
+    });
   }
 
   /** @param {Scale} x */

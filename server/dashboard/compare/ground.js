@@ -130,7 +130,7 @@ export function drawAxes(context, { x, y, width, height }, palette) {
   context.font = `500 11px ${palette.font}`;
   const halo = String(Object.assign(d3.rgb(palette.middle), { opacity: 0.4 }));
   [x, y].forEach((scale, axis) => {
-    const ticks = scale.ticks(Math.max(3, axis === 0 ? width / 120 : height / 110));
+    const ticks = scale.ticks(Math.max(5, axis === 0 ? width / 120 : height / 110));
     context.textAlign = axis === 0 ? "center" : "left";
     context.textBaseline = axis === 0 ? "bottom" : "middle";
     formatTicks(ticks).forEach((label, i) => {

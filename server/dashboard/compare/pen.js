@@ -3,7 +3,7 @@ import { glyph } from "../common/dom.js";
 import { colourOf } from "../shell/theme.js";
 
 /** Each slot has a shape as well as a colour, in a square of 16. */
-const MARKERS = [
+export const MARKERS = [
   "M3.5 8a4.5 4.5 0 1 0 9 0a4.5 4.5 0 1 0-9 0z",
   "M4 4h8v8H4z",
   "M8 2.4l5.4 9.3H2.6z",

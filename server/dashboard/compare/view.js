@@ -7,7 +7,7 @@ import { Editor } from "../editor/editor.js";
 import { addressOfChoices, readChoices, toggleMethod } from "./choices.js";
 import { LANDSCAPES } from "./landscapes.js";
 import { ContourMap } from "./map.js";
-import { SLOT_COUNT } from "./pen.js";
+import { MARKERS, SLOT_COUNT } from "./pen.js";
 import { LIMITS, race, SET_ASIDE } from "./race.js";
 import { hasRoundRegion } from "./region.js";
 import { Scene } from "./scene.js";
@@ -236,6 +236,7 @@ export class CompareView {
     this.#standings.showFocus(isStepping || this.#choices.focus ? focused?.method : undefined);
     const lines = runs.map(({ method, slot, steps }) => ({
       slot,
+      marker: MARKERS[slot],
       dimmed: highlight !== undefined && method !== highlight,
       samples: steps.map((step) => /** @type {[number, number]} */ ([step.iteration, step.optimality ?? NaN])),
     }));

@@ -17,7 +17,7 @@ export const rerun = async (job) => submit(ownProblem(await readProblem(job.id),
 export async function remove(job) {
   const answer = await dialog(
     "Delete this job?",
-    make("p", {}, make("bdi", {}, nameOf(job)), " and its result will be gone for good."),
+    make("p", {}, make("strong", {}, make("bdi", {}, nameOf(job))), " and its result will be gone for good."),
     make("footer", {}, make("button", {}, "Keep"), make("button", { class: "danger", value: "delete" }, "Delete")),
   );
   if (answer === "delete") await deleteJob(job.id);

@@ -24,7 +24,7 @@ export class Monitor {
   #connection = make("span", { role: "status", class: "optional" });
   #message = make("div", { class: "message optional" });
   #figures = make("dl", { class: "figures" });
-  #cancel = button("Cancel", () => cancelJob(this.#job.id), "danger");
+  #cancel = button("Cancel", () => this.#stop(), "danger");
   #exports = make("footer");
   #charts = [new Chart(), new Chart(), new Chart(), new Chart()];
   #tables = make("div", { class: "tables optional" });
@@ -100,6 +100,7 @@ export class Monitor {
     const problem = await this.#problem;
     const file = `nadir-${this.#job.id}`;
     this.#result = result;
+    fill(this.#connection);
     this.#cancel.hidden = true;
     fill(this.#state, badge(result.status), result.status === "optimal" && badge(result.scope));
     fill(this.#message, ...prose(result.message));
@@ -109,6 +110,12 @@ export class Monitor {
       button("Download CSV", () => download(`${file}.csv`, "text/csv", toCsv(result, problem))),
     );
     this.#draw();
+  }
+
+  /** The result comes as the last event, which may be a while behind if there is a flood of them. */
+  async #stop() {
+    const { state } = await cancelJob(this.#job.id);
+    if (!this.#cancel.hidden && state === "cancelled") fill(this.#connection, badge("stopped, catching up"));
   }
 
   async #copyCurl() {

@@ -9,7 +9,7 @@ import { Monitor, MOST_PROBLEM_BYTES } from "./monitor.js";
 const LONG_SOLVE = {
   name: "Gradient descent along Rosenbrock's chain",
   minimize: "sum(100*(x[i + 1] - x[i]^2)^2 + (1 - x[i])^2 for i in range(len(x) - 1))",
-  variables: { x: { size: 3000 } },
+  variables: { x: { size: 6000 } },
   method: "gradient_descent",
 };
 
