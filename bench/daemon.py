@@ -92,6 +92,10 @@ class Daemon:
             raise RuntimeError(f"not optimal: {wrong}")
         return sum(int(count) for status, count in counts if status == "optimal")
 
+    def cpu_seconds(self) -> float:
+        threads = Path(f"/proc/{self.pid}/task").glob("*/schedstat")
+        return sum(int(thread.read_text().split()[0]) for thread in threads) / 1e9
+
     def megabytes(self, *, peak: bool = False) -> float:
         """Resident memory."""
         status = Path(f"/proc/{self.pid}/status").read_text()

@@ -12,6 +12,12 @@ from bench.peers import scipy_service
 from bench.table import Row
 from bench.timing import percentile, seconds, wait_until
 
+CHAIN = {
+    "minimize": "sum(100*(x[i + 1] - x[i]^2)^2 + (1 - x[i])^2 for i in range(len(x) - 1))",
+    "variables": {"x": {"size": 2000, "start": -1.2}},
+    "method": "lbfgs",
+}
+
 
 def scipy_rate() -> float:
     port = free_port()
@@ -54,15 +60,18 @@ def with_every_worker_busy() -> Iterator[Row]:
     yield Row("Every worker busy: cancelling a job, worst of 40", max(cancels), target="100 ms")
 
 
-def cost_of_streaming() -> Row:
-    problem = crawl(max_iterations=2_000_000)
+def cost_of_streaming(what: str, problem: object) -> Row:
+    """In the daemon's CPU time, which counts the loop's share even when it runs on another core."""
+
+    def cost(streamed: bool) -> float:
+        before = ours.cpu_seconds()
+        ours.send("POST", f"/v1/solve?stream={streamed}", problem)
+        return ours.cpu_seconds() - before
+
     with daemon() as ours:
-        pairs = [
-            [seconds(partial(ours.send, "POST", f"/v1/solve?stream={flag}", problem)) for flag in ("false", "true")]
-            for _ in range(7)
-        ]
-    plain, streamed = (min(times) for times in zip(*pairs, strict=True))
-    return Row("Streaming a solve of 2,000,000 iterations adds", 100 * (streamed / plain - 1), "%", target="5 %")
+        pairs = [(cost(False), cost(True)) for _ in range(7)]
+    plain, streamed = (min(costs) for costs in zip(*pairs, strict=True))
+    return Row(f"CPU that streaming adds to {what}", 100 * (streamed / plain - 1), "%", target="5 %")
 
 
 def command_line() -> Row:
@@ -73,5 +82,6 @@ def command_line() -> Row:
 def measure() -> Iterator[Row]:
     yield from throughput()
     yield from with_every_worker_busy()
-    yield cost_of_streaming()
+    yield cost_of_streaming("L-BFGS on chained Rosenbrock, n = 2,000", CHAIN)
+    yield cost_of_streaming("2,000,000 iterations in two variables", crawl(max_iterations=2_000_000))
     yield command_line()
