@@ -156,14 +156,21 @@ static bool is_first_order_point(hearing *state) {
     return gap + state->doubt / 10 <= tolerance * size + 100 * state->value_noise && state->value_noise <= 1e-5 * size;
 }
 
+/* A convex objective's own minimum is global, whatever the shape of rows that do not press on it. */
+static bool is_global(const nadir_constrained_verdict *verdict, const nadir_iterate *point) {
+    nadir_run *run = verdict->program->run;
+    return !verdict->saddle_test ||
+           (nadir_max_norm(run->rows, point->multipliers) == 0 && nadir_objective_is_convex(run));
+}
+
 nadir_judgement nadir_constrained_verdict_judge(nadir_constrained_verdict *verdict, const nadir_iterate *point,
                                                 bool stuck) {
     const nadir_run *run = verdict->program->run;
     hearing state = {.verdict = verdict, .point = point, .tolerance = run->options->tolerance, .stuck = stuck};
     nadir_judgement judgement = {.finding = NADIR_FOUND_NOTHING};
     if (is_first_order_point(&state)) {
-        judgement = (nadir_judgement){.finding = NADIR_FOUND_OPTIMAL, .global = !verdict->saddle_test};
-        if (verdict->saddle_test) {
+        judgement = (nadir_judgement){.finding = NADIR_FOUND_OPTIMAL, .global = is_global(verdict, point)};
+        if (!judgement.global) {
             need_noise(&state);
             judgement = nadir_saddle_test_run(verdict->saddle_test, point, state.value_noise);
         }

@@ -14,6 +14,7 @@ struct nadir_saddle_test {
     double noise;
     double clear; /* Curvature above it is positive beyond doubt. */
     uint64_t seed;
+    double effort; /* Operations spent on probes, roughly. */
     double *weights;
     double *inward; /* 1 or -1 for an entry that is on a bound without being pressed against it, else 0. */
     double *direction, *right, *move, *change;
@@ -123,14 +124,16 @@ static double gain_at(nadir_saddle_test *test, double length) {
         for (size_t j = 0; j < program->size; j++) {
             probe->v[j] = nadir_clamp(probe->v[j], program->lower[j], program->upper[j]);
         }
+        test->effort += program->run->facts->work + (double)program->total;
         double violation = nadir_sample_evaluate(program, probe) ? measure_probe(test) : INFINITY;
         if (violation <= feasible) {
             break;
         }
-        if (!(violation < before / 2)) {
+        if (!(violation < before / 2) || nadir_budget_is_spent(program->run->budget)) {
             return 0;
         }
         before = violation;
+        test->effort += 10 * nadir_ldl_predicted(program->kkt.ldl)->entries;
         nadir_kkt_solve(&program->kkt, test->right, probe->primal, 1e-6, test->move, test->change);
         nadir_add_scaled(program->size, 1, test->move, probe->v);
     }
@@ -201,10 +204,11 @@ static bool factor_if_doubtful(nadir_saddle_test *test) {
 /* Where several directions are flat, as for x y z at 0, only some of their mixtures lead down. And a row without slope
  * may bar the flattest but not others, so half are tried as drawn. */
 static double probe_flattest(nadir_saddle_test *test, int directions) {
+    const double affordable = 1.5e5; /* About 0.1 ms. */
     double gain = 0;
-    for (int k = 0; k < directions && gain == 0 && !nadir_budget_is_spent(test->program->run->budget); k++) {
+    for (int k = 0; k < directions && gain == 0 && (k == 0 || test->effort < affordable); k++) {
         draw_direction(test, k % 3 ? 0.35 : 0, k % 3 == 1 ? 0 : 0.15);
-        bool as_drawn = k % 2 == 1 && directions > 2;
+        bool as_drawn = k % 2 == 1;
         gain = as_drawn || flatten(test) ? probe_direction(test) : 0;
     }
     return gain;
@@ -215,8 +219,7 @@ static double probe_flattest(nadir_saddle_test *test, int directions) {
 static double find_gain(nadir_saddle_test *test) {
     const int attempts = 2, max_rounds = 6;
     const nadir_program *program = test->program;
-    double affordable = 2e4 / (program->run->facts->work + (double)program->total);
-    int directions = program->quadratic ? 1 : (int)nadir_clamp(affordable, 2, 60);
+    int directions = program->quadratic ? 1 : 60;
     for (int attempt = 0; attempt < attempts; attempt++) {
         int round = 0;
         sort_bounds(test);
@@ -241,6 +244,7 @@ nadir_judgement nadir_saddle_test_run(nadir_saddle_test *test, const nadir_itera
     nadir_sample_read(program, point, &test->at);
     test->noise = isfinite(noise) ? noise / program->objective_unit : 0;
     test->seed = 0;
+    test->effort = 0;
     nadir_sample_linearise(program, &test->at);
     nadir_sample_balance(program, &test->at, 1);
     nadir_program_load_hessian(program, &test->at, 1);
