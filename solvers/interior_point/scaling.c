@@ -70,7 +70,8 @@ static void gather_needs(scaling *state) {
     }
 }
 
-/* An entry that is tiny in both its row and its column is likely the dust of some rounding, and is set to 0. */
+/* An entry that is tiny in both its row and its column is likely the dust of some rounding, and is set to 0.
+ * So is one that comes of dust in the start, such as sin(pi). */
 static void gather_entries(scaling *state) {
     const double dust = 1e-4;
     const nadir_program *program = state->program;
@@ -85,11 +86,12 @@ static void gather_entries(scaling *state) {
         double row_size = nadir_max_norm((size_t)(end - first), jacobian->values + first);
         for (nadir_index p = first; p < end; p++) {
             double *entry = &jacobian->values[p];
-            *entry = fabs(*entry) >= dust * nadir_min(row_size, column_sizes[jacobian->indices[p]]) && isfinite(*entry)
-                         ? *entry
-                         : 0;
+            nadir_index j = jacobian->indices[p];
+            double size = fabs(*entry), x = fabs(state->sample->v[j]);
+            bool from_start = !program->linear_rows && x > 0 && x < 1e-10 && size < 1e-10 * row_size;
+            *entry = from_start || size < dust * nadir_min(row_size, column_sizes[j]) || !isfinite(size) ? 0 : *entry;
             note(&state->entries[program->size + i], *entry, 0, 1, 1);
-            note(&state->entries[jacobian->indices[p]], *entry, 0, -1, 1);
+            note(&state->entries[j], *entry, 0, -1, 1);
         }
     }
 }

@@ -153,6 +153,16 @@ TEST_EACH(units_do_not_change_the_answer, 81) {
     nadir_model_destroy(test.model);
 }
 
+TEST(dust_in_the_start_sets_no_unit) {
+    example given = {"x + y + z + w", {"x^2 + y^2 == 2", "z^2 + w^2 == 2"}, .start = {1, 1.2e-16, 6e-17, -1}};
+    solved test;
+    describe(&test, &given);
+    run(&test, (nadir_options){.max_iterations = 30});
+    ck_assert_int_eq(test.result.status, NADIR_OPTIMAL);
+    assert_close(test.result.objective, -4, 1e-9);
+    nadir_model_destroy(test.model);
+}
+
 TEST(a_lasso_gives_exact_zeros) {
     example given = {"exp(x - y) + (y + z - 3)^2 + (w - x - 1)^2 + 3*abs(x) + abs(y) + 2*abs(z)",
                      .start = {1, 2, 3, 4}};
