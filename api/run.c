@@ -1,6 +1,7 @@
 #include "api/run.h"
 
 #include <math.h>
+#include <stdio.h>
 
 #include "api/request_private.h"
 #include "api/write/result.h"
@@ -123,8 +124,14 @@ static bool solve(item_run *run, const api_sink *sink, nadir_result *result) {
         sink->on_start(sink->context);
     }
     nadir_error cause;
-    return nadir_solve(run->model, &options, result, &cause) ||
-           api_translate(&run->reader, run->source, run->budget, &cause);
+    if (!nadir_solve(run->model, &options, result, &cause)) {
+        return api_translate(&run->reader, run->source, run->budget, &cause);
+    }
+    if (result->status == NADIR_TIME_LIMIT && run->budget->deadline == run->callers_deadline) {
+        snprintf(result->message, sizeof result->message,
+                 "Stopped at --max-time, which caps `time_limit`. This is the best point so far: start from it.");
+    }
+    return true;
 }
 
 static bool write_result(const item_run *run, const nadir_result *result, double parse_seconds, api_text *text) {

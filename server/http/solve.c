@@ -5,6 +5,8 @@
 #include "server/http/routes.h"
 #include "server/jobs/job.h"
 
+static const double GATHER_SECONDS = 0.005;
+
 static void send_queued_event(exchange *call) {
     if (!call->stream.open) {
         api_text line = {0};
@@ -27,6 +29,17 @@ static void take_feed(exchange *call) {
         pthread_mutex_lock(&self->mutex);
         api_text_free(&taken);
         pthread_mutex_unlock(&self->mutex);
+    }
+}
+
+/* Waking the loop and sending costs more than a quick iteration does, so after each send events gather for a while. */
+static void take_feed_later(exchange *call) {
+    exchange_set_alarm(call, GATHER_SECONDS);
+}
+
+static void take_feed_if_drained(exchange *call) {
+    if (stream_is_drained(call)) {
+        take_feed(call);
     }
 }
 
@@ -85,7 +98,8 @@ static bool has_idle_worker(pool *workers) {
 }
 
 void handle_solve(exchange *call) {
-    static const exchange_hooks hooks = {.on_stop = give_up_place, .on_drained = take_feed, .dispose = dispose};
+    static const exchange_hooks hooks = {
+        .on_stop = give_up_place, .on_drained = take_feed_later, .on_alarm = take_feed_if_drained, .dispose = dispose};
     pool *workers = call->daemon->workers;
     bool streamed = stream_is_requested(call);
     if (!exchange_read_switch(call, "stream", &streamed) || !exchange_may_queue(call, workers) ||

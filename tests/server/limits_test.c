@@ -152,7 +152,7 @@ TEST(streams_and_long_polls_share_a_limit_and_quiet_ones_get_heartbeats) {
 
 TEST(the_operator_caps_the_time_limit) {
     test_daemon *daemon = daemon_start(WORDS("--max-time", "300ms"));
-    ck_assert_str_eq(json_text(http_post(daemon, "/v1/solve", ENDLESS).json, "status"), "time_limit");
+    assert_contains(json_text(http_post(daemon, "/v1/solve", ENDLESS).json, "message"), "--max-time");
     ck_assert_str_eq(json_text(job_at_end(daemon, submit(daemon, ENDLESS)), "result/status"), "time_limit");
     daemon_stop(daemon);
 }
