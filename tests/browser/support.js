@@ -43,6 +43,8 @@ export class Daemon {
   }
 
   async halt() {
+    this.port = undefined; // Something else may take it.
+
     if (this.#process.exitCode === null && this.#process.kill()) await once(this.#process, "exit");
     assert.equal(this.#process.exitCode, 0);
   }
@@ -69,7 +71,7 @@ export async function startRelay(daemon) {
   const sockets = new Set();
   let isCut = false;
   const server = createServer((near) => {
-    if (isCut) return near.destroy();
+    if (isCut || !daemon.port) return near.destroy();
     const far = connect(daemon.port, "127.0.0.1");
     for (const [from, to] of [
       [near, far],
