@@ -65,7 +65,7 @@ export class Editor {
     options: section("Options", this.#options),
   };
   #kept = make("p", { class: "hint" });
-  #json = codeField("Problem as JSON", { rows: 14, wrap: "off", class: "json", hidden: true });
+  #json = codeField("Problem as JSON", { rows: 14, class: "json", hidden: true });
   #form = make("div", { class: "stack" });
   #fault = make("div", { class: "optional" });
   element = make("form", { class: "editor card stack", "aria-label": "Problem" });
