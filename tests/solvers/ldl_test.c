@@ -156,3 +156,25 @@ TEST(a_spent_budget_interrupts_the_factorisation) {
     ck_assert_int_eq(nadir_ldl_factor_definite(test.ldl, test.matrix.values, 0, NULL), NADIR_INTERRUPTED);
     nadir_arena_clear(&test.arena);
 }
+
+static void run_backwards(void *context, size_t count, nadir_task *task, void *data) {
+    *(size_t *)context += count;
+    while (count-- > 0) {
+        task(data, count);
+    }
+}
+
+TEST(lent_cores_change_no_bit) {
+    fixture test;
+    size_t tasks = 0;
+    build(&test, FULL, 901, 901, 1);
+    ck_assert_int_eq(nadir_ldl_factor_definite(test.ldl, test.matrix.values, 0, NULL), NADIR_DONE);
+    check_solution(&test);
+    test.budget.share = run_backwards;
+    test.budget.context = &tasks;
+    ck_assert_int_eq(nadir_ldl_factor_definite(test.ldl, test.matrix.values, 0, NULL), NADIR_DONE);
+    nadir_ldl_solve(test.ldl, test.right, test.x);
+    ck_assert_uint_gt(tasks, 0);
+    ck_assert_mem_eq(test.x, test.solution, 901 * sizeof *test.x);
+    nadir_arena_clear(&test.arena);
+}
