@@ -93,6 +93,9 @@ nadir_outcome nadir_curvature_factor_modified(nadir_curvature *curvature, double
 /* With the factored matrix A. Held entries are not read, and come out as zero. `solution` may be `right`. */
 void nadir_curvature_solve(nadir_curvature *curvature, const double *right, double *solution);
 
+/* v' inverse(A) v, by half a solve, for a v that is zero where a variable is held. */
+double nadir_curvature_inverse_form(nadir_curvature *curvature, const double *vector);
+
 /* After a breakdown: writes a direction d and returns d'Ad, which is at most 0 or not finite. */
 double nadir_curvature_negative_direction(nadir_curvature *curvature, double *direction);
 

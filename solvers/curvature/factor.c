@@ -15,6 +15,9 @@ static const double LEAST_PIVOT = 1e-150;
 /* Hessians that a nonlinear fit gets before it turns to QR: most pass through singular Jacobians unharmed. */
 enum { NORMAL_EQUATIONS_FIRST = 30 };
 
+/* A nonlinear fit with more is usually singular by design, as a low-rank factorisation is, and QR would only cost. */
+enum { FEW_PARAMETERS = 100 };
+
 /* The free rows and columns are packed together. */
 static nadir_outcome factor_dense(nadir_curvature *curvature) {
     size_t n = curvature->run->size, count = 0, *order = curvature->order;
@@ -99,8 +102,8 @@ static bool pin_dependent_columns(nadir_curvature *curvature) {
 
 static bool should_become_orthogonal(nadir_curvature *curvature) {
     const nadir_run *run = curvature->run;
-    bool due = curvature->kind == NADIR_GAUSS_NEWTON && run->hessians > NORMAL_EQUATIONS_FIRST;
-    return curvature->ill_conditioned && (due || run->facts->degree <= 2) &&
+    bool due = curvature->kind == NADIR_GAUSS_NEWTON && run->hessians > NORMAL_EQUATIONS_FIRST && run->size <= FEW_PARAMETERS;
+    return curvature->ill_conditioned && (due || run->facts->degree <= 2) && run->facts->residuals >= curvature->free_count &&
            nadir_curvature_use_orthogonal(curvature, NADIR_MOST_ORTHOGONAL);
 }
 
@@ -160,20 +163,33 @@ static void scatter(const nadir_curvature *curvature, size_t count, const double
     }
 }
 
+static double *solve_lower(nadir_curvature *curvature, const double *right) {
+    size_t count = curvature->order_count;
+    double *packed = curvature->scratch;
+    for (size_t k = 0; k < count; k++) {
+        packed[k] = right[curvature->order[k]];
+    }
+    nadir_dense_solve_lower(count, curvature->factor, count, packed);
+    return packed;
+}
+
 void nadir_curvature_solve(nadir_curvature *curvature, const double *right, double *solution) {
     if (curvature->form == NADIR_FORM_SPARSE) {
         nadir_ldl_solve(curvature->ldl, right, solution);
     } else {
-        size_t count = curvature->order_count;
-        double *packed = curvature->scratch;
-        for (size_t k = 0; k < count; k++) {
-            packed[k] = right[curvature->order[k]];
-        }
-        nadir_dense_solve_lower(count, curvature->factor, count, packed);
-        nadir_dense_solve_transposed(count, curvature->factor, count, packed);
-        scatter(curvature, count, packed, solution);
+        double *packed = solve_lower(curvature, right);
+        nadir_dense_solve_transposed(curvature->order_count, curvature->factor, curvature->order_count, packed);
+        scatter(curvature, curvature->order_count, packed, solution);
     }
     nadir_curvature_mask(curvature, solution);
+}
+
+double nadir_curvature_inverse_form(nadir_curvature *curvature, const double *vector) {
+    if (curvature->form == NADIR_FORM_SPARSE) {
+        return nadir_ldl_inverse_form(curvature->ldl, vector);
+    }
+    const double *packed = solve_lower(curvature, vector);
+    return nadir_dot(curvature->order_count, packed, packed);
 }
 
 /* With the leading block L L' and the failed pivot's row l', d = (-L'^-1 l, 1) (More and Sorensen 1983, section 3). */

@@ -105,7 +105,8 @@ static bool persevere(nadir_solver *solver, size_t first, nadir_ending *ending) 
 /* A path into a plateau, over many wrinkles or down an endless valley is often one method's bad luck. The others try
  * from the same start, and the lowest point of all goes on. */
 static bool try_other_paths(nadir_solver *solver, size_t first, nadir_ending *ending) {
-    for (size_t stage = 1; stage < solver->stage_count && !nadir_is_cut_short(ending->status); stage++) {
+    size_t stages = solver->run.size <= SMALL ? solver->stage_count : 2; /* Only lbfgs is cheap at any size. */
+for (size_t stage = 1; stage < stages && !nadir_is_cut_short(ending->status); stage++) {
         if (!descend_from(solver, solver->origin, stage, PATIENCE, ending)) {
             return false;
         }
@@ -158,29 +159,29 @@ static bool prepare_barrier(nadir_solver *solver) {
 bool nadir_descend(nadir_solver *solver, nadir_ending *ending) {
     nadir_run *run = &solver->run;
     size_t first = solver->iterations;
-    bool small = run->size <= SMALL;
-    if (solver->stage_count == 1 || !(small || run->facts->bounded) || solver->max_iterations < 4 * (size_t)PATIENCE) {
+    if (solver->stage_count == 1 || solver->max_iterations < 4 * (size_t)PATIENCE) {
         return nadir_descend_once(solver, 0, solver->max_iterations, ending);
     }
-    if (!solver->origin) {
-        solver->origin = NADIR_TAKE(run->arena, double, run->size);
+    if (!solver->origin && !(solver->origin = NADIR_TAKE(run->arena, double, run->size))) {
+        return false;
+    }
+    nadir_copy(run->size, solver->point.x, solver->origin);
+    bool may_cross = run->size > SMALL && run->facts->bounded && run->facts->convexity != NADIR_NOT_PROVED_CONVEX;
+    if (!nadir_descend_once(solver, 0, may_cross ? BOUNDED_PATIENCE : PATIENCE, ending)) {
+        return false;
+    }
+    if (!is_unfinished(ending->status) || (ending->status == NADIR_STALLED && nadir_objective_is_convex(run))) {
+        return true;
+    }
+    if (!solver->lowest.x) {
         solver->lowest = nadir_iterate_create(run, false);
     }
     if (run->arena->failed) {
         return false;
     }
-    nadir_copy(run->size, solver->point.x, solver->origin);
-    if (!nadir_descend_once(solver, 0, small ? PATIENCE : BOUNDED_PATIENCE, ending)) {
-        return false;
-    }
-    if (!is_unfinished(ending->status) ||
-        (ending->status == NADIR_STALLED && (!small || nadir_objective_is_convex(run)))) {
-        return true;
-    }
     nadir_iterate_copy(run, &solver->point, &solver->lowest);
-    if (small) {
-        return try_other_paths(solver, first, ending);
+    if (may_cross) {
+        return prepare_barrier(solver) ? cross_interior(solver, first, ending) : persevere(solver, first, ending);
     }
-    return prepare_barrier(solver) ? cross_interior(solver, first, ending)
-                                   : resume(solver, iterations_left(solver, first, SIZE_MAX), ending);
+    return try_other_paths(solver, first, ending);
 }

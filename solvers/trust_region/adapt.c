@@ -13,6 +13,9 @@ enum {
     PLAIN_SETBACKS = 2, /* Poor steps before a valley is suspected. */
 };
 
+/* A step that gains less than this share of its prediction has gained by luck, and may have landed anywhere. */
+static const double LUCKY_RATIO = 0.05;
+
 /* A variable with neither slope nor curvature is as costly to double as the stiffest of the others. */
 static void scale_flat_variables(nadir_region *region, const double *x) {
     size_t n = region->run->size;
@@ -48,22 +51,23 @@ void nadir_region_scale(nadir_region *region, const nadir_iterate *point) {
     }
 }
 
-/* As long as the point itself, or as the step that the diagonal alone suggests. A quadratic's model is exact. */
+/* As long as the point itself, or as the step that the diagonal alone suggests. A quadratic's model is exact,
+ * and one that curves down is no guide to distance. */
 double nadir_region_natural_radius(nadir_region *region, const nadir_iterate *point) {
     const nadir_facts *facts = region->run->facts;
     const double *metric = region->problem.metric;
     double jacobi = 0, diameter = 0;
+bool curves_down = false;
     for (size_t i = 0; i < facts->size; i++) {
         double width = facts->upper[i] - facts->lower[i];
         double slope = nadir_is_held(facts, i, point->x[i], point->gradient[i]) ? 0 : point->gradient[i];
         jacobi += slope * (slope / metric[i]);
         diameter += metric[i] * width * width;
+curves_down |= region->problem.curvature->diagonal[i] < 0;
     }
     double radius = nadir_max(nadir_subproblem_norm(&region->problem, point->x), sqrt(jacobi));
-    radius = nadir_min(radius * (facts->degree <= 2                   ? 1e6
-                                 : region->kind == NADIR_GAUSS_NEWTON ? 1
-                                                                      : 3),
-                       sqrt(diameter));
+    double boldness = facts->degree <= 2 ? 1e6 : region->kind == NADIR_GAUSS_NEWTON ? 1 : curves_down ? 0.2 : 3;
+    radius = nadir_min(boldness * radius, sqrt(diameter));
     return radius > 0 ? radius : 1;
 }
 
@@ -130,7 +134,7 @@ static void correct(nadir_region *region, const nadir_iterate *point) {
     *problem = before;
     double ratio = (point->value - from->value) / region->predicted;
     record(&region->corrections, ratio > 0.25);
-    if (from != &region->trial && ratio > NADIR_ACCEPTABLE_RATIO) {
+    if (from != &region->trial && ratio > LUCKY_RATIO) {
         nadir_iterate_swap(&region->trial, from);
         nadir_combine(region->run->size, region->trial.x, -1, point->x, region->step);
         region->ratio = ratio;
@@ -139,7 +143,7 @@ static void correct(nadir_region *region, const nadir_iterate *point) {
 
 /* Backtracking costs a gradient where a new subproblem costs factorisations (Nocedal and Yuan 1998). */
 static void backtrack(nadir_region *region, const nadir_iterate *point) {
-    for (int count = 0; count < MOST_BACKTRACKS && !(region->ratio > NADIR_ACCEPTABLE_RATIO) && !region->drowned;
+    for (int count = 0; count < MOST_BACKTRACKS && !(region->ratio > LUCKY_RATIO) && !region->drowned;
          count++) {
         double share = 0.25;
         if (region->defined) {

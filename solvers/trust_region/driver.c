@@ -5,6 +5,7 @@
 #include "linalg/vector.h"
 #include "trust_region/region.h"
 
+static const double ACCEPTABLE_RATIO = 1e-4;
 enum { SUSPICIOUS_REJECTIONS = 3, MOST_DROWNED_REJECTIONS = 3, MOST_REJECTIONS = 200, MOST_RESTRAINTS = 3 };
 
 static nadir_step_outcome start(nadir_stepper *base, nadir_iterate *point, nadir_step_report *report) {
@@ -136,7 +137,7 @@ static nadir_step_outcome step(nadir_stepper *base, nadir_iterate *point, nadir_
     report->ratio = self->ratio;
     report->step_norm = nadir_norm(self->run->size, self->step);
     update_radius(self, self->length < proposed);
-    if (!(self->ratio > NADIR_ACCEPTABLE_RATIO)) {
+    if (!(self->ratio > ACCEPTABLE_RATIO)) {
         return reject(self, report);
     }
     if (self->method == NADIR_AUTO) {

@@ -13,7 +13,8 @@ typedef struct {
     size_t n;
     double shift, low, high; /* The shift sought lies between these. */
     double reach;            /* |g| / radius: were H zero, this would be it. */
-    bool indefinite;         /* As far as the factorisation can tell. */
+    double negligible; /* Negative curvature up to this much is the rounding of a semidefinite matrix. */
+bool indefinite;         /* As far as the factorisation can tell. */
 } search;
 
 static search begin(nadir_subproblem *problem) {
@@ -50,7 +51,9 @@ static void learn_from_breakdown(search *s) {
     double *direction = s->problem->work[0];
     double pivot = nadir_curvature_negative_direction(s->problem->curvature, direction);
     double length = nadir_subproblem_norm(s->problem, direction), deficit = -pivot / length / length;
-    s->low = s->shift + (isfinite(deficit) ? deficit : 0);
+    double typical = fabs(nadir_weighted_dot(s->n, s->problem->curvature->diagonal, direction, direction)) / length / length;
+s->negligible = nadir_max(isfinite(typical) ? 1e-12 * typical : 0, s->negligible);
+s->low = nadir_max(s->shift + (isfinite(deficit) ? deficit : 0), s->negligible);
     s->high = s->high > s->low ? s->high : INFINITY;
     s->indefinite = true;
     s->shift = safeguard(s);
@@ -79,11 +82,11 @@ static double find_softest(search *s, double *z) {
 static bool finish_inside(search *s, double norm, double *step) {
     nadir_subproblem *problem = s->problem;
     double radius = problem->radius, energy = -nadir_dot(s->n, problem->gradient, step), *z = problem->work[0];
-    if (s->shift * norm * norm < 1e-3 * energy && s->shift < 1e-6) {
+    if (s->shift <= 4 * s->negligible || (s->shift * norm * norm < 1e-3 * energy && s->shift < 1e6 * s->negligible)) {
         return true; /* H is singular, and the shift makes no difference. */
     }
     double bend = find_softest(s, z);
-    if (!(bend < s->shift)) {
+    if (!(s->shift - bend > s->negligible)) {
         return false;
     }
     s->low = nadir_max(s->low, s->shift - bend);
@@ -99,11 +102,11 @@ static bool finish_inside(search *s, double norm, double *step) {
 /* Newton's method on 1 / |p(shift)| = 1 / radius, which is nearly linear. */
 static double newton_shift(const search *s, double norm, const double *step) {
     nadir_subproblem *problem = s->problem;
-    double *unit = problem->work[0], *solved = problem->work[1];
+    double *unit = problem->work[0];
     nadir_multiply_entries(s->n, problem->metric, step, unit);
     nadir_scale(s->n, 1 / norm, unit, unit);
-    nadir_curvature_solve(problem->curvature, unit, solved);
-    return s->shift + (norm / problem->radius - 1) / nadir_dot(s->n, unit, solved);
+    
+    return s->shift + (norm / problem->radius - 1) / nadir_curvature_inverse_form(problem->curvature, unit);
 }
 
 /* True if `step`, which goes with the factored shift, is the answer. Otherwise moves to the next shift. */
@@ -129,7 +132,8 @@ static bool weigh(search *s, bool *tried_zero, double *step) {
     if (s->low >= (1 - 1e-10) * s->high) {
         return true;
     }
-    s->shift = next > s->low && next < s->high ? next : safeguard(s);
+    bool singular = s->indefinite && s->low == s->negligible && 2 * s->low < s->high;
+s->shift = next > s->low && next < s->high ? next : singular ? 2 * s->low : safeguard(s);
     return false;
 }
 

@@ -55,6 +55,4 @@ void nadir_region_improve(nadir_region *region, const nadir_iterate *point);
 /* Chooses between the Gauss-Newton model and the exact one, after an accepted step from `point`. */
 void nadir_region_choose_model(nadir_region *region, const nadir_iterate *point);
 
-#define NADIR_ACCEPTABLE_RATIO 1e-4
-
 #endif

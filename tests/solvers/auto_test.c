@@ -121,3 +121,13 @@ TEST(the_tip_of_a_cone_is_reached_and_left_alone) {
     const solution *s = solve_to(NADIR_OPTIMAL, .objective = "sqrt(x^2 + y^2)", .size = 2);
     ck_assert(s->result.objective < 1e-20 && s->result.iterations < 1000);
 }
+
+/* Rounded to doubles, Hilbert's matrix of this order has negative eigenvalues. */
+TEST(rounding_in_a_semidefinite_matrix_is_not_followed) {
+    double start[50];
+    for (size_t i = 0; i < 50; i++) {
+        start[i] = -3;
+    }
+    const solution *s = solve_to(NADIR_OPTIMAL, .objective = "sum(x[i]*x[j]/(i + j + 1) for i in range(50) for j in range(50))", .size = 50, .vector = true, .start = start);
+    assert_close(s->result.objective, 0, 1e-10);
+}
