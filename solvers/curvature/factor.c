@@ -102,8 +102,10 @@ static bool pin_dependent_columns(nadir_curvature *curvature) {
 
 static bool should_become_orthogonal(nadir_curvature *curvature) {
     const nadir_run *run = curvature->run;
-    bool due = curvature->kind == NADIR_GAUSS_NEWTON && run->hessians > NORMAL_EQUATIONS_FIRST && run->size <= FEW_PARAMETERS;
-    return curvature->ill_conditioned && (due || run->facts->degree <= 2) && run->facts->residuals >= curvature->free_count &&
+    bool due =
+        curvature->kind == NADIR_GAUSS_NEWTON && run->hessians > NORMAL_EQUATIONS_FIRST && run->size <= FEW_PARAMETERS;
+    return curvature->ill_conditioned && (due || run->facts->degree <= 2) &&
+           run->facts->residuals >= curvature->free_count &&
            nadir_curvature_use_orthogonal(curvature, NADIR_MOST_ORTHOGONAL);
 }
 

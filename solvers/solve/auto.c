@@ -106,7 +106,7 @@ static bool persevere(nadir_solver *solver, size_t first, nadir_ending *ending) 
  * from the same start, and the lowest point of all goes on. */
 static bool try_other_paths(nadir_solver *solver, size_t first, nadir_ending *ending) {
     size_t stages = solver->run.size <= SMALL ? solver->stage_count : 2; /* Only lbfgs is cheap at any size. */
-for (size_t stage = 1; stage < stages && !nadir_is_cut_short(ending->status); stage++) {
+    for (size_t stage = 1; stage < stages && !nadir_is_cut_short(ending->status); stage++) {
         if (!descend_from(solver, solver->origin, stage, PATIENCE, ending)) {
             return false;
         }

@@ -5,7 +5,7 @@
 
 #include "linalg/vector.h"
 
-enum { MOST_ROUNDS = 4 };      /* Through the stages of `auto`. */
+enum { MOST_ROUNDS = 4 };    /* Through the stages of `auto`. */
 enum { MOST_ESCAPES = 200 }; /* To better points that the verdict has found. More would be a crawl. */
 
 typedef struct {
@@ -97,7 +97,7 @@ static void escape(descent *d, const double *better) {
         nadir_settle_start(solver);
         d->escapes = MOST_ESCAPES;
     }
-    
+
     d->iteration++;
     solver->iterations++;
     begin_stage(d, 0);
@@ -293,8 +293,9 @@ static void act_on_verdict(descent *d) {
         stop_early(d, NADIR_ITERATION_LIMIT);
     } else if (judgement.better && solver->automatic && d->escapes < MOST_ESCAPES) {
         d->escapes++;
-escape(d, judgement.better);
-    } else if (saddle && (!solver->automatic || solver->constrained) && (stuck || solver->methods[d->stage] != NADIR_TRUST_EXACT)) { /* That one can leave by itself. */
+        escape(d, judgement.better);
+    } else if (saddle && (!solver->automatic || solver->constrained) &&
+               (stuck || solver->methods[d->stage] != NADIR_TRUST_EXACT)) { /* That one can leave by itself. */
         stop_early(d, NADIR_SADDLE);
     } else if (stuck || (judgement.better && solver->automatic)) {
         handle_stall(d);

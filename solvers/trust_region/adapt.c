@@ -57,13 +57,13 @@ double nadir_region_natural_radius(nadir_region *region, const nadir_iterate *po
     const nadir_facts *facts = region->run->facts;
     const double *metric = region->problem.metric;
     double jacobi = 0, diameter = 0;
-bool curves_down = false;
+    bool curves_down = false;
     for (size_t i = 0; i < facts->size; i++) {
         double width = facts->upper[i] - facts->lower[i];
         double slope = nadir_is_held(facts, i, point->x[i], point->gradient[i]) ? 0 : point->gradient[i];
         jacobi += slope * (slope / metric[i]);
         diameter += metric[i] * width * width;
-curves_down |= region->problem.curvature->diagonal[i] < 0;
+        curves_down |= region->problem.curvature->diagonal[i] < 0;
     }
     double radius = nadir_max(nadir_subproblem_norm(&region->problem, point->x), sqrt(jacobi));
     double boldness = facts->degree <= 2 ? 1e6 : region->kind == NADIR_GAUSS_NEWTON ? 1 : curves_down ? 0.2 : 3;
@@ -143,8 +143,7 @@ static void correct(nadir_region *region, const nadir_iterate *point) {
 
 /* Backtracking costs a gradient where a new subproblem costs factorisations (Nocedal and Yuan 1998). */
 static void backtrack(nadir_region *region, const nadir_iterate *point) {
-    for (int count = 0; count < MOST_BACKTRACKS && !(region->ratio > LUCKY_RATIO) && !region->drowned;
-         count++) {
+    for (int count = 0; count < MOST_BACKTRACKS && !(region->ratio > LUCKY_RATIO) && !region->drowned; count++) {
         double share = 0.25;
         if (region->defined) {
             double rise = region->trial.value - point->value;

@@ -15,6 +15,7 @@ static nadir_step_outcome start(nadir_stepper *base, nadir_iterate *point, nadir
     bool fits = self->method == NADIR_LEVENBERG_MARQUARDT || (self->method == NADIR_AUTO && facts->residuals > 0);
     self->kind = fits && facts->degree > 2 ? NADIR_GAUSS_NEWTON : NADIR_EXACT_HESSIAN;
     self->problem.radius = self->problem.shift = self->first_optimality = 0;
+    self->problem.indefinite = false;
     self->rejections = self->drowned_rejections = 0;
     self->slow_steps = self->patience = self->setbacks = 0;
     self->leaps = self->corrections = (nadir_backoff){0};

@@ -13,8 +13,8 @@ typedef struct {
     size_t n;
     double shift, low, high; /* The shift sought lies between these. */
     double reach;            /* |g| / radius: were H zero, this would be it. */
-    double negligible; /* Negative curvature up to this much is the rounding of a semidefinite matrix. */
-bool indefinite;         /* As far as the factorisation can tell. */
+    double negligible;       /* Negative curvature up to this much is the rounding of a semidefinite matrix. */
+    bool indefinite;         /* As far as the factorisation can tell. */
 } search;
 
 static search begin(nadir_subproblem *problem) {
@@ -51,9 +51,10 @@ static void learn_from_breakdown(search *s) {
     double *direction = s->problem->work[0];
     double pivot = nadir_curvature_negative_direction(s->problem->curvature, direction);
     double length = nadir_subproblem_norm(s->problem, direction), deficit = -pivot / length / length;
-    double typical = fabs(nadir_weighted_dot(s->n, s->problem->curvature->diagonal, direction, direction)) / length / length;
-s->negligible = nadir_max(isfinite(typical) ? 1e-12 * typical : 0, s->negligible);
-s->low = nadir_max(s->shift + (isfinite(deficit) ? deficit : 0), s->negligible);
+    double typical =
+        fabs(nadir_weighted_dot(s->n, s->problem->curvature->diagonal, direction, direction)) / length / length;
+    s->negligible = nadir_max(isfinite(typical) ? 1e-12 * typical : 0, s->negligible);
+    s->low = nadir_max(s->shift + (isfinite(deficit) ? deficit : 0), s->negligible);
     s->high = s->high > s->low ? s->high : INFINITY;
     s->indefinite = true;
     s->shift = safeguard(s);
@@ -105,7 +106,7 @@ static double newton_shift(const search *s, double norm, const double *step) {
     double *unit = problem->work[0];
     nadir_multiply_entries(s->n, problem->metric, step, unit);
     nadir_scale(s->n, 1 / norm, unit, unit);
-    
+
     return s->shift + (norm / problem->radius - 1) / nadir_curvature_inverse_form(problem->curvature, unit);
 }
 
@@ -133,7 +134,7 @@ static bool weigh(search *s, bool *tried_zero, double *step) {
         return true;
     }
     bool singular = s->indefinite && s->low == s->negligible && 2 * s->low < s->high;
-s->shift = next > s->low && next < s->high ? next : singular ? 2 * s->low : safeguard(s);
+    s->shift = next > s->low && next < s->high ? next : singular ? 2 * s->low : safeguard(s);
     return false;
 }
 
@@ -156,6 +157,7 @@ nadir_outcome nadir_step_exact(nadir_subproblem *problem, double *step) {
         solved = true;
         done = weigh(&s, &tried_zero, step);
     }
+    problem->indefinite = s.low > s.negligible && s.indefinite;
     double norm = solved ? nadir_subproblem_norm(problem, step) : NAN;
     if (!isfinite(norm)) {
         problem->shift = 0;

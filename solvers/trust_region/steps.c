@@ -80,6 +80,21 @@ nadir_outcome nadir_step_steihaug(nadir_subproblem *problem, double *step) {
     return run_cg(problem, most, step) == NADIR_CG_INTERRUPTED ? NADIR_INTERRUPTED : NADIR_DONE;
 }
 
+/* Among many variables, an exact step spends the whole radius on the few where H curves down most, and throws them
+ * far away. Conjugate gradients spread it as the gradient does. */
+static bool prefers_spread(const nadir_subproblem *problem) {
+    const nadir_curvature *curvature = problem->curvature;
+    const size_t many = 200;
+    if (curvature->free_count <= many || curvature->run->facts->residuals > 0 || curvature->run->facts->degree <= 2) {
+        return false;
+    }
+    bool curves_down = problem->indefinite;
+    for (size_t i = 0; i < curvature->run->size; i++) {
+        curves_down |= (curvature->diagonal[i] < 0) & !curvature->held[i];
+    }
+    return curves_down;
+}
+
 nadir_outcome nadir_step_cheapest(nadir_subproblem *problem, double *step) {
     const double cheap = 20; /* Iterations: few problems need less. */
     nadir_curvature *curvature = problem->curvature;
@@ -88,6 +103,11 @@ nadir_outcome nadir_step_cheapest(nadir_subproblem *problem, double *step) {
         nadir_cg_ending ending = run_cg(problem, (size_t)worth, step);
         if (ending != NADIR_CG_UNFINISHED || !nadir_curvature_can_factor(curvature, 3 * worth)) {
             return ending == NADIR_CG_INTERRUPTED ? NADIR_INTERRUPTED : NADIR_DONE;
+        }
+    } else if (prefers_spread(problem)) {
+        nadir_cg_ending ending = run_cg(problem, (size_t)cheap, step);
+        if (ending == NADIR_CG_BOUNDARY || ending == NADIR_CG_NEGATIVE) {
+            return NADIR_DONE;
         }
     }
     return nadir_step_exact(problem, step);

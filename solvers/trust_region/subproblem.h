@@ -14,6 +14,7 @@ typedef struct {
     double forcing;  /* For conjugate gradients. */
     double accuracy; /* The share by which an exact step may fall short of the boundary. */
     double shift;    /* The multiplier of the last exact step, which starts the next one's search. */
+    bool indefinite; /* That step met negative curvature. */
     nadir_cg cg;
     double *work[2];
 } nadir_subproblem;

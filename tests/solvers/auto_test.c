@@ -128,6 +128,19 @@ TEST(rounding_in_a_semidefinite_matrix_is_not_followed) {
     for (size_t i = 0; i < 50; i++) {
         start[i] = -3;
     }
-    const solution *s = solve_to(NADIR_OPTIMAL, .objective = "sum(x[i]*x[j]/(i + j + 1) for i in range(50) for j in range(50))", .size = 50, .vector = true, .start = start);
+    const solution *s =
+        solve_to(NADIR_OPTIMAL, .objective = "sum(x[i]*x[j]/(i + j + 1) for i in range(50) for j in range(50))",
+                 .size = 50, .vector = true, .start = start);
     assert_close(s->result.objective, 0, 1e-10);
+}
+
+TEST(a_large_nonconvex_chain_is_not_torn_apart_by_one_step) {
+    static double start[2000];
+    for (size_t i = 0; i < LENGTH(start); i++) {
+        start[i] = 1;
+    }
+    const solution *s = solve_to(NADIR_OPTIMAL, .objective = "sum(cos(x[i]^2 - x[i + 1]/2) for i in range(1999))",
+                                 .size = 2000, .vector = true, .start = start);
+    assert_close(s->result.objective, -1999, 1e-12);
+    ck_assert_uint_lt(s->result.iterations, 50);
 }
