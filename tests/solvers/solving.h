@@ -37,7 +37,7 @@ typedef struct {
     size_t event_count;
 } solution;
 
-const solution *try_to_solve(posed problem);
+const solution *try_to_solve(posed given);
 
 /* Fails the test unless the solve ends with this status. */
 #define solve_to(status, ...) solve_expecting(status, (posed){__VA_ARGS__}, __FILE__, __LINE__)
