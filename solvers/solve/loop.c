@@ -310,7 +310,7 @@ static void advance(descent *d) {
         d->ending->global = d->outcome == NADIR_STEP_INFEASIBLE && d->report.global;
         end(d, d->outcome == NADIR_STEP_UNBOUNDED ? NADIR_UNBOUNDED : NADIR_INFEASIBLE);
     } else if (d->outcome == NADIR_STEP_INTERRUPTED || d->outcome == NADIR_STEP_FAILED ||
-               nadir_budget_is_spent(d->run->budget)) {
+               (nadir_is_time_to_look(d->solver) && nadir_budget_is_spent(d->run->budget))) {
         run_out(d);
     } else if (watch_growth(d)) {
         return;

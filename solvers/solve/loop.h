@@ -57,6 +57,12 @@ static inline bool nadir_is_cut_short(nadir_status status) {
     return status == NADIR_TIME_LIMIT || status == NADIR_CANCELLED;
 }
 
+/* Whether to read the clock in this iteration. In a tiny problem, that costs a quarter of one. */
+static inline bool nadir_is_time_to_look(const nadir_solver *solver) {
+    return solver->iterations % 16 == 0 || solver->constrained || solver->run.size > 16 ||
+           solver->run.facts->work > 1000;
+}
+
 /* Feasibility comes first, then the objective. */
 bool nadir_is_better(const nadir_run *run, const nadir_iterate *a, const nadir_iterate *b);
 

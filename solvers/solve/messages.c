@@ -116,7 +116,7 @@ void nadir_describe_stop(const nadir_solver *solver, nadir_status status, char *
     } else {
         nadir_append_message(
             message,
-            "Stopped after %zu iterations. This is the best point so far: start from it, or raise `max_iterations`.",
+            "Stopped at iteration %zu. This is the best point so far: start from it, or raise `max_iterations`.",
             solver->max_iterations);
     }
 }

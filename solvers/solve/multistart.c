@@ -6,7 +6,7 @@
 #include "solve/random.h"
 
 static const double SPREAD = 4;        /* Without bounds, starts lie within this many times max(1, |start|) of it. */
-static const double SAME_POINT = 1e-4; /* Of a variable's size, or of a hundredth of its range. */
+static const double SAME_POINT = 1e-4; /* Of a variable's size, or of a hundredth of its start or range. */
 
 typedef struct {
     nadir_solver *solver;
@@ -55,7 +55,9 @@ static void draw_start(multistart *m, double *x) {
 
 static bool is_same_point(const multistart *m, const double *a, const double *b) {
     for (size_t i = 0; i < m->solver->run.shown_size; i++) {
-        if (fabs(a[i] - b[i]) > SAME_POINT * nadir_max(fabs(a[i]), 0.01 * m->width[i])) {
+        double start = fabs(m->solver->run.facts->start[i]),
+               range = start > 0 ? nadir_min(start, m->width[i]) : m->width[i];
+        if (fabs(a[i] - b[i]) > SAME_POINT * nadir_max(fabs(a[i]), 0.01 * range)) {
             return false;
         }
     }

@@ -16,10 +16,21 @@ static void send_latest(nadir_solver *solver) {
     progress->optimality = solver->point.optimality;
     progress->infeasibility = facts->rows > 0 ? solver->point.infeasibility : NAN;
     progress->point = solver->point.x;
+    progress->seconds = nadir_now() - solver->began;
     run->options->on_progress(run->options->progress_context, progress);
     solver->latest_sent = true;
     solver->last_event_seconds = progress->seconds;
     solver->next_event = progress->iteration + (progress->iteration < UNTHINNED ? 1 : progress->iteration / 100);
+}
+
+static bool is_due(const nadir_solver *solver) {
+    size_t every = solver->run.options->progress_every;
+    if (every > 0) {
+        return solver->iterations % every == 0;
+    }
+    return solver->iterations >= solver->next_event ||
+           (nadir_is_time_to_look(solver) &&
+            nadir_now() - solver->began - solver->last_event_seconds >= LONGEST_SILENCE);
 }
 
 void nadir_note_progress(nadir_solver *solver, const nadir_step_report *report, bool accepted) {
@@ -29,16 +40,14 @@ void nadir_note_progress(nadir_solver *solver, const nadir_step_report *report, 
     }
     solver->latest = (nadir_progress){.iteration = solver->iterations,
                                       .step_norm = report->step_norm,
-                                      .seconds = nadir_now() - solver->began,
+
                                       .step_size = report->step_size,
                                       .radius = report->radius,
                                       .ratio = report->ratio,
                                       .accepted = accepted,
                                       .trial = report->trial};
     solver->latest_sent = false;
-    if (options->progress_every > 0 ? solver->iterations % options->progress_every == 0
-                                    : solver->iterations >= solver->next_event ||
-                                          solver->latest.seconds - solver->last_event_seconds >= LONGEST_SILENCE) {
+    if (is_due(solver)) {
         send_latest(solver);
     }
     solver->latest.trial = NULL; /* The stepper will overwrite it. */

@@ -6,12 +6,15 @@
 #include "trust_region/region.h"
 
 /* The constants in this file gave the least work on small CUTEst and NIST problems from perturbed starts. Halving or
- * doubling any of them changes it by a few per cent. */
+ * doubling one of them changes it by a few per cent. */
 enum {
     MOST_BACKTRACKS = 4,
     MOST_CORRECTIONS = 4,
     PLAIN_SETBACKS = 2, /* Poor steps before a valley is suspected. */
 };
+
+/* A step shorter than this share of the radius was not held back by it. */
+static const double INSIDE = 0.7;
 
 /* A step that gains less than this share of its prediction has gained by luck, and may have landed anywhere. */
 static const double LUCKY_RATIO = 0.05;
@@ -36,7 +39,6 @@ static void scale_flat_variables(nadir_region *region, const double *x) {
 void nadir_region_scale(nadir_region *region, const nadir_iterate *point) {
     const double *diagonal = region->problem.curvature->diagonal, *x = point->x, *gradient = point->gradient;
     double *largest = region->largest_diagonal, *metric = region->problem.metric, least = INFINITY;
-
     bool exact = region->method == NADIR_AUTO && region->kind == NADIR_EXACT_HESSIAN;
     double memory = exact && region->rejections == 0 ? 0.8 : 1, slope_weight = exact;
 #pragma omp simd reduction(min : least)
@@ -174,10 +176,11 @@ static double distance_to_minimum(double kept, double gain) {
     return best;
 }
 
+/* Such a step keeps between 1/8 and 1/e of the slope. */
 static void leap(nadir_region *region, const nadir_iterate *point) {
     nadir_run *run = region->run;
     double kept = nadir_dot(run->size, region->trial.gradient, region->step) / region->slope;
-    if (!(kept > 0.12 && kept < 0.4) || region->length > 0.7 * region->problem.radius || !is_due(&region->leaps)) {
+    if (!(kept > 0.12 && kept < 0.4) || region->length > INSIDE * region->problem.radius || !is_due(&region->leaps)) {
         return;
     }
     double distance = distance_to_minimum(kept, (region->trial.value - point->value) / region->slope);
@@ -199,7 +202,7 @@ void nadir_region_improve(nadir_region *region, const nadir_iterate *point) {
         leap(region, point);
         return;
     }
-    if (region->ratio < 0.75 && region->defined && region->predicted > 0 && ++region->setbacks > PLAIN_SETBACKS &&
+    if (region->defined && region->predicted > 0 && ++region->setbacks > PLAIN_SETBACKS &&
         is_due(&region->corrections)) {
         correct(region, point);
     }
@@ -209,13 +212,14 @@ void nadir_region_improve(nadir_region *region, const nadir_iterate *point) {
 }
 
 /* Gauss-Newton is the surer model while the residuals shrink fast, and converges only linearly once they stay large
- * (Fletcher and Xu 1987). Each model gives way to the other after a run of slow steps, and the runs grow. */
+ * (Fletcher and Xu 1987). Each model gives way to the other after a run of slow steps, and the runs grow.
+ * A step counts for more if it points to the other model: a full one for Gauss-Newton, a cut one for Newton. */
 void nadir_region_choose_model(nadir_region *region, const nadir_iterate *point) {
     const nadir_facts *facts = region->run->facts;
     if (facts->residuals == 0 || facts->degree <= 2) {
         return;
     }
-    bool slow = region->trial.value > 0.9 * point->value, inside = region->length < 0.7 * region->problem.radius;
+    bool slow = region->trial.value > 0.9 * point->value, inside = region->length < INSIDE * region->problem.radius;
     if (region->kind == NADIR_GAUSS_NEWTON) {
         region->slow_steps = slow ? region->slow_steps + (inside ? 8 : 1) : 0;
         if (region->slow_steps > 8 + region->patience) {

@@ -28,8 +28,8 @@ struct nadir_verdict {
     bool curves_down;
     bool has_flat_variable; /* A free one without any curvature. */
     double least_gain;      /* What rounding the variables at their sizes would add to a minimum of f. */
-    double last_shortfall;
-    bool at_pole;
+    double last_shortfall;  /* At the judgement before this one. */
+    bool at_pole;           /* The slope is steeper at the point than next to it. */
 
     bool corrects; /* Probes may use the factor to follow a curved valley. */
     double *direction, *work, *better;
@@ -38,11 +38,16 @@ struct nadir_verdict {
     nadir_iterate trial;
 };
 
-double nadir_verdict_noise(nadir_verdict *verdict); /* Sets `gradient_noise` too. */
+double nadir_verdict_noise(nadir_verdict *verdict);            /* Sets `gradient_noise` too. */
+bool nadir_verdict_is_noise(nadir_verdict *verdict, size_t i); /* Whether that slope is within its own. */
+
+/* Evaluates the Hessian, and sets `held`, `size`, `scale` and `metric`. */
+void nadir_verdict_survey(nadir_verdict *verdict);
 
 /* Makes solves possible, with the least shift from `least_shift` on that is found to be definite. */
 nadir_outcome nadir_verdict_factor(nadir_verdict *verdict, double least_shift);
 nadir_outcome nadir_verdict_solve(nadir_verdict *verdict, const double *right, double *solution);
+nadir_outcome nadir_verdict_correct(nadir_verdict *verdict, nadir_hessian_kind kind); /* Sets `correction`. */
 
 /* Each of these is true if it has found a point that is better by more than rounding, and written it to `better`. */
 bool nadir_probe_correction(nadir_verdict *verdict);

@@ -8,65 +8,13 @@
 #include "linalg/vector.h"
 #include "verdict/inquiry.h"
 
-/* A variable that tends to 0 is measured against this share of the largest size, up to 1, that it has had.
- * Many variables share a floor too: a solution that decays along a chain has no end of scales. */
-static const double SIZE_FLOOR = 0.01;
-
-/* Iterations of conjugate gradients. A solve that needs more gets ten times as many, or a factor that costs as much. */
-static const double FIRST_PATIENCE = 50, LAST_PATIENCE = 5000;
-
-nadir_verdict *nadir_verdict_create(nadir_run *run) {
-    size_t n = run->size;
-    nadir_verdict *verdict = NADIR_TAKE(run->arena, nadir_verdict, 1);
-    if (!verdict || (run->facts->residuals > 0 && !nadir_run_prepare(run, NADIR_NEED_GAUSS_NEWTON)) ||
-        !nadir_curvature_of(run)) {
-        return NULL;
-    }
-    *verdict = (nadir_verdict){
-        .run = run,
-        .curvature = run->curvature,
-        .cg = nadir_cg_create(run->curvature),
-        .patience = FIRST_PATIENCE,
-        .last_shortfall = INFINITY,
-        .size = NADIR_TAKE(run->arena, double, n),
-        .scale = NADIR_TAKE(run->arena, double, n),
-        .held = NADIR_ZEROED(run->arena, bool, n),
-        .suspect = NADIR_TAKE(run->arena, bool, n),
-        .gradient_noise = NADIR_TAKE(run->arena, double, n),
-        .metric = NADIR_TAKE(run->arena, double, n),
-        .correction = NADIR_TAKE(run->arena, double, n),
-        .negative = NADIR_TAKE(run->arena, double, n),
-        .direction = NADIR_TAKE(run->arena, double, n),
-        .work = NADIR_TAKE(run->arena, double, n),
-        .better = NADIR_TAKE(run->arena, double, n),
-        .trial = {.x = NADIR_TAKE(run->arena, double, n), .gradient = NADIR_TAKE(run->arena, double, n)}};
-    return run->arena->failed ? NULL : verdict;
-}
-
-double nadir_verdict_noise(nadir_verdict *verdict) {
-    nadir_run *run = verdict->run;
-    if (isnan(verdict->noise)) {
-        verdict->noise =
-            nadir_max(nadir_run_noise(run, verdict->point->x), nadir_summation_error(run, verdict->point->value));
-        for (size_t i = 0; i < run->size; i++) {
-            bool known = run->gradient_noise && isfinite(run->gradient_noise[i]);
-            verdict->gradient_noise[i] = known ? run->gradient_noise[i] : 0;
-        }
-    }
-    return verdict->noise;
-}
-
-static bool slope_is_noise(nadir_verdict *verdict, size_t i) {
-    nadir_verdict_noise(verdict);
-    return fabs(verdict->point->gradient[i]) <= verdict->gradient_noise[i];
-}
-
 /* Noise excuses a slope only where the curvature says that its zero is near. The rounding of a variable that tends to
  * 0 is that of its size, but only a stuck method gets that excuse. */
 static bool is_excused(nadir_verdict *verdict, size_t i, bool stuck) {
     double slope = fabs(verdict->point->gradient[i]), size = verdict->size[i], bend = verdict->curvature->diagonal[i];
     return (stuck && slope <= DBL_EPSILON * size * bend) ||
-           (slope_is_noise(verdict, i) && slope <= 0.1 * bend * (verdict->scale[i] > 0 ? verdict->scale[i] : 1));
+           (nadir_verdict_is_noise(verdict, i) &&
+            slope <= 0.1 * bend * (verdict->scale[i] > 0 ? verdict->scale[i] : 1));
 }
 
 /* Test 1. Before there is a Hessian, it is only asked whether that is worth having. */
@@ -76,117 +24,12 @@ static bool slopes_vanish(nadir_verdict *verdict, bool has_hessian, bool stuck) 
     double tolerance = verdict->run->options->tolerance;
     for (size_t i = 0; i < facts->size && point->optimality > tolerance; i++) {
         double slope = nadir_clamp(point->gradient[i], point->x[i] - facts->upper[i], point->x[i] - facts->lower[i]);
-        if (fabs(slope) > tolerance && !(has_hessian ? is_excused(verdict, i, stuck) : slope_is_noise(verdict, i))) {
+        if (fabs(slope) > tolerance &&
+            !(has_hessian ? is_excused(verdict, i, stuck) : nadir_verdict_is_noise(verdict, i))) {
             return false;
         }
     }
     return true;
-}
-
-/* A bound does not hold a variable whose slope is only noise: negative curvature may still lead it inside. */
-static void find_held(nadir_verdict *verdict) {
-    const nadir_facts *facts = verdict->run->facts;
-    const nadir_iterate *point = verdict->point;
-    for (size_t i = 0; i < facts->size && facts->bounded; i++) {
-        verdict->held[i] = nadir_is_held(facts, i, point->x[i], point->gradient[i]);
-        double scale = fabs(verdict->curvature->diagonal[i] * point->x[i]);
-        if (verdict->held[i] && facts->lower[i] < facts->upper[i] &&
-            fabs(point->gradient[i]) <= nadir_max(1e-12 * scale, 1e-12)) {
-            verdict->held[i] = !slope_is_noise(verdict, i);
-        }
-    }
-    nadir_curvature_hold(verdict->curvature, verdict->held);
-}
-
-static void find_sizes(nadir_verdict *verdict) {
-    const nadir_run *run = verdict->run;
-    size_t n = run->size;
-    const double *x = verdict->point->x, *largest = run->largest;
-    double shared = nadir_shared_size(n, largest), rounding = 1e-13 * nadir_min(nadir_max_norm(n, largest), 1);
-#pragma omp simd
-    for (size_t i = 0; i < n; i++) {
-        double seen = nadir_min(nadir_max(largest[i], shared), 1), scale = nadir_max(fabs(x[i]), seen);
-        verdict->size[i] = nadir_max(fabs(x[i]), SIZE_FLOOR * seen);
-
-        verdict->scale[i] = scale > rounding ? scale : 0;
-    }
-}
-
-static void find_metric(nadir_verdict *verdict) {
-    size_t n = verdict->run->size;
-    const double *diagonal = verdict->curvature->diagonal;
-    double stiffest = nadir_max_norm(n, diagonal),
-           energy = fabs(nadir_weighted_dot(n, diagonal, verdict->size, verdict->size));
-    verdict->least_gain = energy < INFINITY ? DBL_EPSILON * DBL_EPSILON * energy : 0;
-    verdict->has_flat_variable = false;
-    for (size_t i = 0; i < n; i++) {
-        bool flat = fabs(diagonal[i]) < DBL_MIN;
-        verdict->metric[i] = !flat ? fabs(diagonal[i]) : stiffest >= DBL_MIN ? stiffest : 1;
-        verdict->has_flat_variable |= flat & !verdict->held[i];
-    }
-}
-
-static bool raise_shift(nadir_verdict *verdict) {
-    verdict->shift = nadir_max(1e-13, verdict->shift * (verdict->shift < 1e-4 ? 1000 : 10));
-    return verdict->shift < 1e100;
-}
-
-static void keep_negative(nadir_verdict *verdict, const double *direction) {
-    if (nadir_all_finite(verdict->run->size, direction)) {
-        nadir_copy(verdict->run->size, direction, verdict->negative);
-        verdict->curves_down = true;
-    }
-}
-
-nadir_outcome nadir_verdict_factor(nadir_verdict *verdict, double least_shift) {
-    nadir_outcome outcome = NADIR_DONE;
-    verdict->shift = least_shift;
-    verdict->factored =
-        verdict->curvature->free_count > 0 && nadir_curvature_can_factor(verdict->curvature, verdict->patience);
-    while (verdict->factored &&
-           (outcome = nadir_curvature_factor(verdict->curvature, verdict->shift, verdict->metric)) == NADIR_BREAKDOWN) {
-        nadir_curvature_negative_direction(verdict->curvature, verdict->trial.gradient);
-        keep_negative(verdict, verdict->trial.gradient);
-        if (!raise_shift(verdict)) {
-            break;
-        }
-    }
-    return outcome;
-}
-
-nadir_outcome nadir_verdict_solve(nadir_verdict *verdict, const double *right, double *solution) {
-    size_t n = verdict->run->size;
-    if (verdict->factored) {
-        nadir_curvature_solve(verdict->curvature, right, solution);
-        return NADIR_DONE;
-    }
-    nadir_cg_problem problem = {.gradient = right,
-                                .metric = verdict->metric,
-                                .radius = INFINITY,
-                                .forcing = 1e-4,
-                                .max_iterations = (size_t)verdict->patience};
-    nadir_cg_ending ending = NADIR_CG_NEGATIVE;
-    do {
-        problem.shift = verdict->shift;
-        ending = nadir_cg_solve(&verdict->cg, &problem, solution);
-        if (ending == NADIR_CG_NEGATIVE) {
-            keep_negative(verdict, verdict->cg.direction);
-        }
-    } while (ending == NADIR_CG_NEGATIVE && raise_shift(verdict));
-    if (ending == NADIR_CG_UNFINISHED && verdict->patience < LAST_PATIENCE) {
-        verdict->patience *= 10;
-        nadir_outcome outcome = nadir_verdict_factor(verdict, verdict->shift);
-        return outcome == NADIR_DONE ? nadir_verdict_solve(verdict, right, solution) : outcome;
-    }
-    nadir_scale(n, -1, solution, solution);
-    return ending == NADIR_CG_INTERRUPTED ? NADIR_INTERRUPTED : NADIR_DONE;
-}
-
-static nadir_outcome find_correction(nadir_verdict *verdict, nadir_hessian_kind kind) {
-    nadir_curvature_update(verdict->curvature, verdict->point->x, kind);
-    nadir_outcome outcome = nadir_verdict_factor(verdict, 0);
-    nadir_scale(verdict->run->size, -1, verdict->point->gradient, verdict->work);
-    return outcome == NADIR_DONE ? nadir_verdict_solve(verdict, verdict->work, verdict->correction) : outcome;
 }
 
 typedef struct {
@@ -207,7 +50,7 @@ static correction_size measure_correction(nadir_verdict *verdict) {
         verdict->direction[i] = large ? move : 0;
         if (large) {
             found.shortfall = nadir_max(found.shortfall, isnan(move) ? INFINITY : fabs(move) / allowed);
-            found.only_noise = found.only_noise && slope_is_noise(verdict, i);
+            found.only_noise = found.only_noise && nadir_verdict_is_noise(verdict, i);
         }
     }
     return found;
@@ -276,20 +119,19 @@ static bool convexity_suffices(const nadir_verdict *verdict) {
     if (facts->degree == NADIR_NOT_POLYNOMIAL && (verdict->point->optimality == 0 || verdict->has_flat_variable)) {
         return false;
     }
-    return facts->bounded_below ||
-           (verdict->curvature->proved_definite && verdict->curvature->form == NADIR_FORM_SPARSE &&
-            !verdict->factored) ||
-           (verdict->shift == 0 && verdict->curvature->form == NADIR_FORM_DENSE &&
-            !verdict->curvature->ill_conditioned);
+    const nadir_curvature *curvature = verdict->curvature;
+    bool dominant = curvature->proved_definite && !verdict->factored;
+    bool well_factored = curvature->form == NADIR_FORM_DENSE && verdict->shift == 0 && !curvature->ill_conditioned;
+    return facts->bounded_below || dominant || well_factored;
 }
 
 /* The first proof of convexity may use the factor's room, which must then be restored. */
 static bool is_convex(nadir_verdict *verdict) {
     size_t evaluations = verdict->run->hessians, factorisations = verdict->curvature->factorisations;
     bool convex = nadir_objective_is_convex(verdict->run);
-    if ((evaluations != verdict->run->hessians || factorisations != verdict->curvature->factorisations)) {
+    if (evaluations != verdict->run->hessians || factorisations != verdict->curvature->factorisations) {
         nadir_curvature_hold(verdict->curvature, verdict->held);
-        find_correction(verdict, NADIR_EXACT_HESSIAN);
+        nadir_verdict_correct(verdict, NADIR_EXACT_HESSIAN);
     }
     return convex;
 }
@@ -315,8 +157,8 @@ static bool hides_a_slope(nadir_verdict *verdict) {
 static bool jacobian_leads_on(nadir_verdict *verdict) {
     nadir_curvature_hold(verdict->curvature, verdict->held);
     return nadir_curvature_use_orthogonal(verdict->curvature, NADIR_MOST_ORTHOGONAL) &&
-           find_correction(verdict, NADIR_GAUSS_NEWTON) == NADIR_DONE && measure_correction(verdict).shortfall > 100 &&
-           nadir_probe_correction(verdict);
+           nadir_verdict_correct(verdict, NADIR_GAUSS_NEWTON) == NADIR_DONE &&
+           measure_correction(verdict).shortfall > 100 && nadir_probe_correction(verdict);
 }
 
 /* Test 3. */
@@ -343,12 +185,9 @@ static void examine(nadir_verdict *verdict, bool stuck, nadir_judgement *judgeme
     if (!stuck && !slopes_vanish(verdict, false, stuck)) {
         return;
     }
-    nadir_curvature_update(verdict->curvature, verdict->point->x, NADIR_EXACT_HESSIAN);
-    find_held(verdict);
-    find_sizes(verdict);
-    find_metric(verdict);
+    nadir_verdict_survey(verdict);
     if (nadir_budget_is_spent(verdict->run->budget) || !slopes_vanish(verdict, true, stuck) ||
-        find_correction(verdict, NADIR_EXACT_HESSIAN) != NADIR_DONE) {
+        nadir_verdict_correct(verdict, NADIR_EXACT_HESSIAN) != NADIR_DONE) {
         return;
     }
     if (!correction_vanishes(verdict, stuck, judgement)) {

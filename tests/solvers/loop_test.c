@@ -129,3 +129,9 @@ TEST(multistart_goes_past_undefined_starts_and_stops_at_a_runaway) {
         1e-8);
     solve_to(NADIR_UNBOUNDED, .objective = "x^3 - 3*x", .size = 1, .start = NUMBERS(2), .options = {.starts = 8});
 }
+
+TEST(optima_in_tiny_units_stay_apart) {
+    const solution *s = solve_to(NADIR_OPTIMAL, .objective = "(x^2 - 1e-18)^2", .size = 1, .start = NUMBERS(1e-10),
+                                 .options = {.starts = 8});
+    ck_assert_uint_eq(s->result.optimum_count, 2);
+}
