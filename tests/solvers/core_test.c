@@ -49,7 +49,7 @@ TEST(repeated_pairs_share_a_place) {
     nadir_budget budget = {0};
     nadir_arena arena = {.budget = &budget};
     nadir_sparse matrix = {.rows = 3, .columns = 3};
-    nadir_index places[4];
+    nadir_index places[4] = {0};
     ck_assert(
         nadir_sparse_from_pairs(&matrix, 4, (nadir_index[]){2, 0, 2, 2}, (nadir_index[]){1, 2, 0, 1}, places, &arena));
     ck_assert_mem_eq(places, ((nadir_index[]){2, 0, 1, 2}), sizeof places);
