@@ -28,11 +28,11 @@ static void ask_for_huge_pages(char *memory, size_t bytes) {
     }
 }
 
-static char *add_chunk(nadir_arena *arena, size_t room) {
+static char *add_chunk(nadir_arena *arena, size_t room, bool zeroed) {
     size_t bytes = sizeof(nadir_chunk) + room;
     nadir_chunk *chunk = NULL;
     if (nadir_budget_reserve(arena->budget, bytes)) {
-        chunk = malloc(bytes);
+        chunk = zeroed ? calloc(1, bytes) : malloc(bytes); /* calloc leaves fresh pages untouched. */
         if (!chunk) {
             nadir_budget_release(arena->budget, bytes);
         }
@@ -48,7 +48,7 @@ static char *add_chunk(nadir_arena *arena, size_t room) {
     return (char *)(chunk + 1);
 }
 
-void *nadir_arena_take(nadir_arena *arena, size_t count, size_t size) {
+static void *take(nadir_arena *arena, size_t count, size_t size, bool zeroed) {
     if (arena->failed) {
         return NULL;
     }
@@ -57,20 +57,23 @@ void *nadir_arena_take(nadir_arena *arena, size_t count, size_t size) {
         bytes = SIZE_MAX / 8; /* No system has that much. */
     }
     if (4 * bytes + 1 > SHARED_CHUNK) {
-        return add_chunk(arena, bytes);
+        return add_chunk(arena, bytes, zeroed);
     }
     void *memory = nadir_arena_take_at_hand(arena, bytes);
-    if (memory) {
-        return memory;
+    if (!memory) {
+        arena->next = add_chunk(arena, SHARED_CHUNK, false);
+        arena->end = arena->next ? arena->next + SHARED_CHUNK : NULL;
+        memory = nadir_arena_take_at_hand(arena, bytes);
     }
-    arena->next = add_chunk(arena, SHARED_CHUNK);
-    arena->end = arena->next ? arena->next + SHARED_CHUNK : NULL;
-    return nadir_arena_take_at_hand(arena, bytes);
+    return memory && zeroed ? memset(memory, 0, bytes) : memory;
+}
+
+void *nadir_arena_take(nadir_arena *arena, size_t count, size_t size) {
+    return take(arena, count, size, false);
 }
 
 void *nadir_arena_take_zeroed(nadir_arena *arena, size_t count, size_t size) {
-    void *memory = nadir_arena_take(arena, count, size);
-    return memory ? memset(memory, 0, count * size) : NULL;
+    return take(arena, count, size, true);
 }
 
 void nadir_arena_rewind(nadir_arena *arena, const nadir_arena *mark) {

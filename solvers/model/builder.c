@@ -21,15 +21,18 @@ void nadir_builder_check_budget(nadir_builder *builder) {
     nadir_builder_check(builder, &builder->scratch);
 }
 
-void *nadir_builder_take_more(nadir_builder *builder, nadir_arena *arena, size_t count, size_t size) {
-    void *memory = nadir_arena_take(arena, count, size);
+static void *checked(nadir_builder *builder, const nadir_arena *arena, void *memory, size_t count) {
     nadir_builder_check(builder, arena);
     nadir_builder_work(builder, count);
     return memory;
 }
 
+void *nadir_builder_take_more(nadir_builder *builder, nadir_arena *arena, size_t count, size_t size) {
+    return checked(builder, arena, nadir_arena_take(arena, count, size), count);
+}
+
 void *nadir_builder_take_zeroed(nadir_builder *builder, nadir_arena *arena, size_t count, size_t size) {
-    return memset(nadir_builder_take(builder, arena, count, size), 0, count * size);
+    return checked(builder, arena, nadir_arena_take_zeroed(arena, count, size), count);
 }
 
 void *nadir_builder_grow(nadir_builder *builder, nadir_arena *arena, void *items, size_t *capacity, size_t needed,

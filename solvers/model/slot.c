@@ -36,9 +36,9 @@ void nadir_add_linear(nadir_compiler *compiler, const nadir_sink *sink, nadir_co
 void nadir_add_constant(nadir_compiler *compiler, const nadir_sink *sink, nadir_column values) {
     nadir_model *model = compiler->model;
     double *of_objective = compiler->varying ? &model->varying_constant : &model->fixed_constant;
-    nadir_builder_work(compiler->builder, sink->passes);
     for (size_t pass = 0; pass < sink->passes; pass++) {
         size_t slot = (size_t)nadir_column_at(sink->target, pass);
+        nadir_builder_pass(compiler->builder, pass);
         double *constant = slot > model->facts.size ? &model->constants.items[slot - model->facts.size] : of_objective;
         *constant += nadir_column_at(sink->coefficient, pass) * nadir_column_at(values, pass);
     }
