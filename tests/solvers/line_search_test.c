@@ -132,3 +132,15 @@ TEST_EACH(a_step_out_of_the_domain_is_shortened, NADIR_FIXED) {
                                  .options = {.method = NADIR_NEWTON, .line_search = NADIR_WOLFE + _i});
     assert_close(s->result.point[0], 1, 1e-8);
 }
+
+/* With exact searches on a quadratic, both are conjugate gradients, however few pairs are kept. */
+TEST_EACH(lbfgs_follows_bfgs_around_its_ring, 3) {
+    posed chain = {.objective = "sum((x[i + 1] - x[i])^2 + (x[i] - sin(i))^2/9 for i in range(2099))",
+                   .size = 2100,
+                   .vector = true,
+                   .options = {.method = NADIR_BFGS, .line_search = NADIR_EXACT, .max_iterations = 9}};
+    double expected = try_to_solve(chain)->result.point[2050];
+    chain.options.method = NADIR_LBFGS;
+    chain.options.memory = 1 + 2 * _i;
+    assert_close(try_to_solve(chain)->result.point[2050], expected, 1e-12);
+}
