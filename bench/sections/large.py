@@ -14,7 +14,6 @@ from bench.table import Row
 from bench.timing import best_of
 
 Problem = dict[str, object]
-Array = NDArray[np.float64]
 
 
 def packed(array: NDArray[np.generic], dtype: str = "f8") -> Problem:
@@ -44,7 +43,7 @@ def squared_sum(n: int) -> Problem:
     return {"minimize": objective, "variables": {"x": {"size": n}}}
 
 
-def decay(rows: int) -> tuple[Array, Array]:
+def decay(rows: int) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
     times = np.linspace(0, 5, rows)
     return times, 2 * np.exp(-1.3 * times) + 0.5 + np.random.default_rng(1).normal(0, 0.05, rows)
 
@@ -69,7 +68,7 @@ def logistic(rows: int) -> Problem:
     }
 
 
-def definite(n: int) -> Array:
+def definite(n: int) -> NDArray[np.float64]:
     root = np.random.default_rng(1).normal(size=(n, n))
     return root @ root.T + np.eye(n)
 
@@ -91,10 +90,10 @@ def run(problem: Problem, times: int = 3) -> tuple[float, float, float]:
 def beside_least_squares(rows: int) -> Row:
     times, observed = decay(rows)
 
-    def residuals(p: Array) -> Array:
+    def residuals(p: NDArray[np.float64]) -> NDArray[np.float64]:
         return np.asarray(p[0] * np.exp(-p[1] * times) + p[2] - observed)
 
-    def jacobian(p: Array) -> Array:
+    def jacobian(p: NDArray[np.float64]) -> NDArray[np.float64]:
         fall = np.exp(-p[1] * times)
         return np.stack([fall, -p[0] * times * fall, np.ones(rows)]).T
 

@@ -39,22 +39,18 @@ nadir_curvature *nadir_curvature_of(nadir_run *run) {
 void nadir_curvature_read(nadir_curvature *curvature) {
     nadir_model *model = curvature->run->model;
     size_t n = curvature->run->size;
-    switch (curvature->form) {
-    case NADIR_FORM_DENSE:
+    if (curvature->matrix) {
         nadir_model_hessian_dense(model, curvature->matrix);
         for (size_t i = 0; i < n; i++) {
             curvature->diagonal[i] = curvature->matrix[i * (n + 1)];
         }
-        break;
-    case NADIR_FORM_SPARSE:
+    } else if (curvature->form == NADIR_FORM_SPARSE) {
         curvature->sparse = nadir_model_hessian_sparse(model);
         for (size_t i = 0; i < n; i++) {
             curvature->diagonal[i] = curvature->sparse->values[curvature->sparse->starts[i + 1] - 1];
         }
-        break;
-    case NADIR_FORM_PRODUCTS:
+    } else {
         nadir_model_hessian_diagonal(model, curvature->diagonal);
-        break;
     }
     curvature->finite = nadir_all_finite(n, curvature->diagonal);
 }
@@ -134,7 +130,7 @@ void nadir_curvature_multiply(nadir_curvature *curvature, const double *vector, 
         nadir_fill(n, 0, product);
     } else if (curvature->orthogonal) {
         nadir_qr_multiply_normal(n, curvature->matrix, vector, product);
-    } else if (curvature->form == NADIR_FORM_DENSE) {
+    } else if (curvature->matrix) {
         nadir_dense_multiply_symmetric(n, curvature->matrix, vector, product);
     } else if (curvature->form == NADIR_FORM_SPARSE && !is_cheaper_unassembled(curvature)) {
         nadir_sparse_multiply_symmetric(curvature->sparse, vector, product);

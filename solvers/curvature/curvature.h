@@ -41,7 +41,8 @@ struct nadir_curvature {
     nadir_ldl *ldl;
     double *free_values;
 
-    double *matrix, *factor;
+    double *matrix; /* NULL if the model writes H straight into the factor. */
+    double *factor;
     size_t *order; /* The variable of each of the factor's columns. */
     size_t order_count, failed_column;
 

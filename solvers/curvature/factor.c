@@ -1,6 +1,7 @@
 /* Cholesky factors of the shifted Hessian on the free variables, and solves with them. */
 #include <float.h>
 #include <math.h>
+#include <string.h>
 
 #include "curvature/curvature.h"
 #include "linalg/dense.h"
@@ -8,6 +9,9 @@
 
 /* A pivot below this share of its diagonal entry keeps five digits at most. */
 static const double WEAK_PIVOT = 1e-11;
+
+/* A column of J that adds under 1e-13 of its norm to the earlier ones adds only rounding. */
+static const double DEPENDENT_PIVOT = 1e-26;
 
 /* The pivot of a variable without curvature: positive, and with a square that is still a number. */
 static const double LEAST_PIVOT = 1e-150;
@@ -18,7 +22,7 @@ enum { NORMAL_EQUATIONS_FIRST = 30 };
 /* A nonlinear fit with more is usually singular by design, as a low-rank factorisation is, and QR would only cost. */
 enum { FEW_PARAMETERS = 100 };
 
-/* The free rows and columns are packed together. */
+/* The free rows and columns are packed together, which can be done in place. */
 static nadir_outcome factor_dense(nadir_curvature *curvature) {
     size_t n = curvature->run->size, count = 0, *order = curvature->order;
     for (size_t i = 0; i < n; i++) {
@@ -26,14 +30,17 @@ static nadir_outcome factor_dense(nadir_curvature *curvature) {
         count += !curvature->held[i];
     }
     curvature->order_count = count;
+    if (!curvature->matrix) {
+        nadir_model_hessian_dense(curvature->run->model, curvature->factor);
+    }
     for (size_t j = 0; j < count; j++) {
-        const double *source = curvature->matrix + order[j] * n;
+        const double *source = (curvature->matrix ? curvature->matrix : curvature->factor) + order[j] * n;
         double *column = curvature->factor + j * count;
         if (j % 256 == 255 && nadir_budget_is_spent(curvature->run->budget)) {
             return NADIR_INTERRUPTED;
         }
         if (count == n && curvature->finite) {
-            nadir_copy(n - j, source + j, column + j);
+            memmove(column + j, source + j, (n - j) * sizeof *column);
         } else {
             for (size_t i = j; i < count; i++) {
                 column[i] = curvature->finite ? source[order[i]] : 0;
@@ -92,7 +99,7 @@ static bool pin_dependent_columns(nadir_curvature *curvature) {
     bool found = false;
     for (size_t j = 0; j < n; j++) {
         double root = curvature->factor[j * (n + 1)];
-        if (!curvature->held[j] && root * root < 1e-26 * curvature->diagonal[j]) {
+        if (!curvature->held[j] && root * root < DEPENDENT_PIVOT * curvature->diagonal[j]) {
             curvature->addition[j] = curvature->diagonal[j];
             found = true;
         }

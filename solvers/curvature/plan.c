@@ -94,6 +94,15 @@ static void plan(nadir_curvature *curvature) {
                                                 : NADIR_FORM_PRODUCTS;
 }
 
+/* A large Q is already a matrix in the model. Touching the memory for a second copy costs a fifth of a factorisation.
+ */
+static bool model_holds_matrix(const nadir_run *run) {
+    const nadir_hessian_cost *cost = nadir_model_hessian_cost(run->model);
+    const double large = 500, entries = (double)run->size * (double)run->size;
+    return (double)run->size > large && run->facts->degree <= 2 && run->facts->residuals == 0 &&
+           nadir_max(cost->dense_work, cost->product_work) <= 4 * entries;
+}
+
 static bool allocate(nadir_curvature *curvature) {
     nadir_run *run = curvature->run;
     size_t n = run->size;
@@ -102,7 +111,7 @@ static bool allocate(nadir_curvature *curvature) {
         curvature->free_values = NADIR_TAKE(run->arena, double, count);
         curvature->allocated = nadir_ldl_allocate(curvature->ldl, run->arena);
     } else if (nadir_run_prepare(run, NADIR_NEED_DENSE_HESSIAN)) {
-        curvature->matrix = NADIR_TAKE(run->arena, double, n *n);
+        curvature->matrix = model_holds_matrix(run) ? NULL : NADIR_TAKE(run->arena, double, n *n);
         curvature->factor = NADIR_TAKE(run->arena, double, n *n);
         curvature->order = NADIR_TAKE(run->arena, size_t, n);
         curvature->allocated = !run->arena->failed;

@@ -8,6 +8,15 @@
 enum { MOST_ROUNDS = 4 };    /* Through the stages of `auto`. */
 enum { MOST_ESCAPES = 200 }; /* To better points that the verdict has found. More would be a crawl. */
 
+static const double BEYOND_ANY_BOUND = 1e20;
+
+/* A ray is first tried when x has grown this much, so that a minimum nearby has had its chance, and then at each
+ * further growth. */
+static const double FIRST_GROWTH = 16, FURTHER_GROWTH = 4;
+
+/* Steps without a record before a method counts as stuck. Only Newton's sets one at nearly every step. */
+enum { NEWTON_IDLENESS = 10, OTHER_IDLENESS = 50 };
+
 typedef struct {
     nadir_solver *solver;
     nadir_run *run;
@@ -31,6 +40,7 @@ typedef struct {
 } descent;
 
 bool nadir_is_better(const nadir_run *run, const nadir_iterate *a, const nadir_iterate *b) {
+    /* Violations near the tolerance all count as feasible. */
     double slack = 100 * run->options->tolerance;
     if (a->infeasibility > slack || b->infeasibility > slack) {
         return a->infeasibility < b->infeasibility;
@@ -112,7 +122,7 @@ static bool is_idle(descent *d) {
     d->least_value = nadir_min(d->least_value, d->point->value);
     d->least_optimality = nadir_min(d->least_optimality, d->point->optimality);
     d->idle = record ? 0 : d->idle + 1;
-    return d->idle > (d->solver->methods[d->stage] == NADIR_AUTO ? 10 : 50) + d->iteration / 5;
+    return d->idle > (d->solver->methods[d->stage] == NADIR_AUTO ? NEWTON_IDLENESS : OTHER_IDLENESS) + d->iteration / 5;
 }
 
 static void take_step(descent *d) {
@@ -132,6 +142,7 @@ static void take_step(descent *d) {
     }
     if (moved) {
         keep_if_best(d);
+        /* Sizes change most at first, and need not be exact. */
         if (d->iteration < 8 || d->iteration % 8 == 0) {
             note_sizes(d);
         }
@@ -181,7 +192,7 @@ static bool watch_growth(descent *d) {
     if (size <= d->watch_above) {
         return false;
     }
-    d->watch_above = 4 * size;
+    d->watch_above = FURTHER_GROWTH * size;
     return runs_away(d);
 }
 
@@ -192,10 +203,13 @@ static bool has_plunged(descent *d) {
             nadir_run_value(d->run, d->report.undefined) == -INFINITY);
 }
 
+/* Stuck, and not optimal: unbounded after all, or the next stage's turn, or the end. */
 static void handle_stall(descent *d) {
     nadir_solver *solver = d->solver;
     if (can_run_away(d) && has_plunged(d)) {
-        nadir_scale(d->run->size, -1, d->point->gradient, solver->direction);
+        /* Far out, the largest entries lead; at a pole, the steepest. */
+        bool far_out = nadir_max_norm(d->run->size, d->point->x) > BEYOND_ANY_BOUND;
+        nadir_scale(d->run->size, far_out ? 1 : -1, far_out ? d->point->x : d->point->gradient, solver->direction);
         nadir_describe_runaway(d->run, solver->direction, d->ending->message);
         end(d, NADIR_UNBOUNDED);
         return;
@@ -241,6 +255,7 @@ static nadir_judgement judge(descent *d, bool stuck) {
         return (nadir_judgement){.finding = NADIR_FOUND_FAILURE};
     }
     nadir_judgement judgement = nadir_verdict_judge(solver->verdict, d->point, stuck);
+    /* A refusal costs a Hessian: ask again once the slopes have shrunk by what was missing, or after a growing wait. */
     d->judge_below = nadir_min(d->judge_below, d->point->optimality / nadir_clamp(judgement.shortfall, 1, 1e3));
     d->judgements++;
     d->judge_at = d->iteration + (judgement.shortfall > 0 ? 4 : 1) * d->judgements * d->judgements;
@@ -349,7 +364,7 @@ bool nadir_descend_once(nadir_solver *solver, size_t stage, size_t limit, nadir_
     nadir_fill(run->size, 0, run->largest);
     nadir_copy(run->size, d.point->x, solver->anchor);
     solver->first_value = solver->iterations == 0 ? d.point->value : nadir_max(solver->first_value, d.point->value);
-    d.watch_above = 16 * nadir_max(1, nadir_max_norm(run->size, d.point->x));
+    d.watch_above = FIRST_GROWTH * nadir_max(1, nadir_max_norm(run->size, d.point->x));
     begin_stage(&d, stage);
     keep_if_best(&d);
     nadir_note_progress(solver, &d.report, true);

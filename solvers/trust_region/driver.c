@@ -25,6 +25,7 @@ static nadir_step_outcome start(nadir_stepper *base, nadir_iterate *point, nadir
     return NADIR_STEP_TAKEN;
 }
 
+/* Its square must stay finite. */
 static void set_radius(nadir_region *region, double radius) {
     const double most = region->run->options->max_radius;
     region->problem.radius = nadir_min(radius, most > 0 ? most : 1e150);
@@ -34,7 +35,7 @@ static void build_model(nadir_region *region, const nadir_iterate *point) {
     nadir_curvature_update(region->problem.curvature, point->x, region->kind);
     region->first_optimality = nadir_max(region->first_optimality, point->optimality);
     region->problem.forcing = nadir_cg_forcing(point->optimality, region->first_optimality);
-    if (region->method == NADIR_AUTO) {
+    if (region->method == NADIR_AUTO) { /* A new Hessian costs more than a few further products. */
         bool exact_model = region->run->facts->degree <= 2 && !region->box;
         double to_tolerance = nadir_clamp(0.1 * region->run->options->tolerance / point->optimality, 1e-12, 1e-3);
         region->problem.forcing = exact_model ? to_tolerance : 0.2 * region->problem.forcing;
@@ -83,6 +84,7 @@ void nadir_region_weigh(nadir_region *region, const nadir_iterate *point) {
     }
 }
 
+/* `auto` grows the radius faster while its model is all but exact. */
 static void update_radius(nadir_region *region, bool shortened) {
     double radius = region->problem.radius;
     if (region->ratio < 0.25) {

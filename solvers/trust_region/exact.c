@@ -8,6 +8,9 @@
 
 enum { MOST_FACTORISATIONS = 40 };
 
+/* Negative curvature up to this share of the diagonal is rounding, as in the proof of convexity. */
+static const double SEMIDEFINITE = 1e-12;
+
 typedef struct {
     nadir_subproblem *problem;
     size_t n;
@@ -53,7 +56,7 @@ static void learn_from_breakdown(search *s) {
     double length = nadir_subproblem_norm(s->problem, direction), deficit = -pivot / length / length;
     double typical =
         fabs(nadir_weighted_dot(s->n, s->problem->curvature->diagonal, direction, direction)) / length / length;
-    s->negligible = nadir_max(isfinite(typical) ? 1e-12 * typical : 0, s->negligible);
+    s->negligible = nadir_max(isfinite(typical) ? SEMIDEFINITE * typical : 0, s->negligible);
     s->low = nadir_max(s->shift + (isfinite(deficit) ? deficit : 0), s->negligible);
     s->high = s->high > s->low ? s->high : INFINITY;
     s->indefinite = true;
@@ -83,7 +86,8 @@ static double find_softest(search *s, double *z) {
 static bool finish_inside(search *s, double norm, double *step) {
     nadir_subproblem *problem = s->problem;
     double radius = problem->radius, energy = -nadir_dot(s->n, problem->gradient, step), *z = problem->work[0];
-    if (s->shift <= 4 * s->negligible || (s->shift * norm * norm < 1e-3 * energy && s->shift < 1e6 * s->negligible)) {
+    bool least = s->shift <= 4 * s->negligible, tiny = s->shift < 1e6 * s->negligible;
+    if (least || (tiny && s->shift * norm * norm < 1e-3 * energy)) {
         return true; /* H is singular, and the shift makes no difference. */
     }
     double bend = find_softest(s, z);

@@ -65,7 +65,7 @@ static void find_held(nadir_verdict *verdict) {
     const nadir_iterate *point = verdict->point;
     for (size_t i = 0; i < facts->size && facts->bounded; i++) {
         verdict->held[i] = nadir_is_held(facts, i, point->x[i], point->gradient[i]);
-        double scale = fabs(verdict->curvature->diagonal[i] * point->x[i]);
+        double scale = fabs(verdict->curvature->diagonal[i] * point->x[i]); /* Spares plain cases the noise bound. */
         if (verdict->held[i] && facts->lower[i] < facts->upper[i] &&
             fabs(point->gradient[i]) <= nadir_max(1e-12 * scale, 1e-12)) {
             verdict->held[i] = !nadir_verdict_is_noise(verdict, i);
@@ -108,6 +108,7 @@ void nadir_verdict_survey(nadir_verdict *verdict) {
     find_metric(verdict);
 }
 
+/* Long strides cross the range of rounding, and short ones leave a shift near the least eigenvalue. */
 static bool raise_shift(nadir_verdict *verdict) {
     verdict->shift = nadir_max(1e-13, verdict->shift * (verdict->shift < 1e-4 ? 1000 : 10));
     return verdict->shift < 1e100;

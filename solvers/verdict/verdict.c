@@ -8,6 +8,9 @@
 #include "linalg/vector.h"
 #include "verdict/inquiry.h"
 
+/* A correction this many times too large is no last step of convergence. */
+static const double FAR_SHORT = 100;
+
 /* Noise excuses a slope only where the curvature says that its zero is near. The rounding of a variable that tends to
  * 0 is that of its size, but only a stuck method gets that excuse. */
 static bool is_excused(nadir_verdict *verdict, size_t i, bool stuck) {
@@ -68,7 +71,7 @@ static bool correction_vanishes(nadir_verdict *verdict, bool stuck, nadir_judgem
     if (size.shortfall <= 1) {
         return true;
     }
-    if (size.shortfall > 100 && !size.only_noise) {
+    if (size.shortfall > FAR_SHORT && !size.only_noise) {
         nadir_course course = nadir_follow_ray(verdict->run, verdict->point, verdict->direction, &verdict->trial);
         if (course != NADIR_COURSE_TURNS) {
             judgement->finding = course == NADIR_COURSE_FALLS ? NADIR_FOUND_UNBOUNDED : NADIR_FOUND_ASYMPTOTE;
@@ -158,7 +161,7 @@ static bool jacobian_leads_on(nadir_verdict *verdict) {
     nadir_curvature_hold(verdict->curvature, verdict->held);
     return nadir_curvature_use_orthogonal(verdict->curvature, NADIR_MOST_ORTHOGONAL) &&
            nadir_verdict_correct(verdict, NADIR_GAUSS_NEWTON) == NADIR_DONE &&
-           measure_correction(verdict).shortfall > 100 && nadir_probe_correction(verdict);
+           measure_correction(verdict).shortfall > FAR_SHORT && nadir_probe_correction(verdict);
 }
 
 /* Test 3. */

@@ -107,3 +107,25 @@ TEST_EACH(a_steep_fall_to_a_bound_ends_on_it_or_is_unbounded, METHODS) {
     solve_to(NADIR_STALLED, .objective = "log(x) + x*log(x)", .size = 1, .start = NUMBERS(1), .lower = NUMBERS(0),
              .options = {.method = _i});
 }
+
+/* Q = I + 11', so the free half of the solution is 1 where c = -(1 + 300), and the bounds hold the rest at 0. */
+TEST(a_large_dense_quadratic_is_factored_on_its_free_variables) {
+    enum { SIZE = 600 };
+    static double q[SIZE * SIZE], c[SIZE], lower[SIZE];
+    for (size_t k = 0; k < LENGTH(q); k++) {
+        q[k] = 1 + (k / SIZE == k % SIZE);
+        c[k % SIZE] = k % 2 ? -301 : 1;
+    }
+    nadir_quadratic form = {.q = {.rows = SIZE, .columns = SIZE, .values = q}, .c = {.values = c, .size = SIZE}};
+    nadir_variable x = {.name = "x", .shape = {.rank = 1, .rows = SIZE}, .lower = lower};
+    nadir_problem problem = {.quadratic = &form, .variables = &x, .variable_count = 1};
+    nadir_error error;
+    nadir_result result;
+    nadir_model *model = nadir_model_create(&problem, NULL, &error);
+    ck_assert(nadir_solve(model, &(nadir_options){.method = NADIR_NEWTON}, &result, &error));
+    ck_assert(result.status == NADIR_OPTIMAL && result.global && result.iterations == 1);
+    for (size_t i = 0; i < SIZE; i++) {
+        assert_close(result.point[i], i % 2, 1e-11);
+    }
+    nadir_model_destroy(model);
+}
