@@ -50,6 +50,11 @@ static inline bool nadir_arena_stops(nadir_arena *arena, size_t step) {
     return (step & 0xFFFF) == 0xFFFF && nadir_arena_poll(arena);
 }
 
+/* Likewise between passes of about `work` steps each: whether the arena is sound and there is time for the next. */
+static inline bool nadir_arena_goes_on(nadir_arena *arena, size_t work) {
+    return !arena->failed && (work <= 0xFFFF || !nadir_arena_poll(arena));
+}
+
 /* Charges it to another budget. If that refuses, it stays with the old one. */
 NADIR_MUST_CHECK bool nadir_arena_move(nadir_arena *arena, nadir_budget *budget);
 

@@ -211,7 +211,7 @@ bool nadir_barrier_try(nadir_barrier *barrier, const nadir_barrier_step *step, d
     for (size_t side = 0; side < barrier->sides; side++) { /* Of v and the gap, the finer one sets the other. */
         nadir_index k = barrier->entries[side];
         double bound = barrier->bounds[side], sign = barrier->signs[side], distance = sign * (v[k] - bound);
-        if (distance > 0x1p-20 * fabs(bound)) {
+        if (distance > 0x1p-20 * fabs(bound)) { /* It then has 32 good bits. */
             gaps[side] = distance;
         } else {
             v[k] = nadir_clamp(bound + sign * gaps[side], program->lower[k], program->upper[k]);

@@ -3,7 +3,8 @@
 
 #include "linalg/vector.h"
 
-static const double DAMPING = 1e-5, LEAST_MU = 1e-30;
+static const double DAMPING = 1e-5; /* Section 3.7. */
+static const double LEAST_MU = 1e-30;
 
 /* The y that leaves the least dual residual (36), unless it is too large to trust. */
 static nadir_outcome estimate_multipliers(nadir_barrier *barrier) {

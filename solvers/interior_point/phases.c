@@ -1,13 +1,16 @@
 /* Which kind of step the method takes next. The limits on patience here were set by trial. */
+#include <float.h>
+
 #include "interior_point/certificate.h"
 #include "interior_point/interior.h"
 #include "interior_point/predictor.h"
 #include "linalg/vector.h"
 #include "verdict/verdict.h"
 
-static const double FIRST_MU = 0.1;
-static const double FEASIBLE = 1e-9;    /* A violation that restoration need not reduce. */
-static const double NEARLY_DONE = 1e-7; /* An error from which only rounding should bar the way. */
+static const double FIRST_MU = 0.1, WARM_MU = 1e-6; /* For a start anywhere, and for one next to the solution. */
+static const double NUDGE = 1e-3, KICK = 0.1;       /* Relative sizes of a random move. */
+static const double FEASIBLE = 1e-9;                /* A violation that restoration need not reduce. */
+static const double NEARLY_DONE = 1e-7;             /* An error from which only rounding should bar the way. */
 
 /* ---- Progress ---- */
 
@@ -38,7 +41,7 @@ void nadir_interior_remember(nadir_interior *method, const nadir_sample *sample,
 static void forget(nadir_interior *method) {
     method->best_error = method->best.value = INFINITY;
     method->past.futile_restorations = 0;
-    method->long_step = 1e3;
+    method->long_step = 1e3; /* A solution is expected near 1. */
 }
 
 /* ---- Beginnings ---- */
@@ -99,8 +102,8 @@ static nadir_step_outcome recover(nadir_interior *method) {
         return outcome;
     }
     method->program->convex_quadratic = false; /* Its own choice of units has failed. */
-    return method->best_error < NEARLY_DONE ? begin_in_new_units(method, 1e-6, 0)
-                                            : begin_in_new_units(method, FIRST_MU, 1e-3);
+    return method->best_error < NEARLY_DONE ? begin_in_new_units(method, WARM_MU, 0)
+                                            : begin_in_new_units(method, FIRST_MU, NUDGE);
 }
 
 nadir_step_outcome nadir_interior_begin(nadir_interior *method) {
@@ -115,10 +118,11 @@ nadir_step_outcome nadir_interior_begin(nadir_interior *method) {
     if (!nadir_program_scale(program, method->point)) {
         return NADIR_STEP_FAILED;
     }
-    if (program->convex_quadratic && nadir_predictor_begin(&method->barrier, 1) == NADIR_DONE) {
-        return enter(method, NADIR_PREDICTING);
+    nadir_outcome outcome = program->convex_quadratic ? nadir_predictor_begin(&method->barrier, 1) : NADIR_BREAKDOWN;
+    if (outcome == NADIR_BREAKDOWN) {
+        return begin_search(method, method->point, FIRST_MU, 0);
     }
-    return begin_search(method, method->point, FIRST_MU, 0);
+    return outcome == NADIR_DONE ? enter(method, NADIR_PREDICTING) : NADIR_STEP_INTERRUPTED;
 }
 
 /* ---- One iteration of each phase ---- */
@@ -131,8 +135,8 @@ static nadir_step_outcome predict(nadir_interior *method) {
         return NADIR_STEP_INTERRUPTED;
     }
     if (outcome == NADIR_DONE) {
-        if (barrier->primal_error > nadir_max(FEASIBLE, 0.7 * before) &&
-            nadir_proves_infeasible(method->program, &barrier->now, barrier->step.y, method->scratch)) {
+        bool slow = barrier->primal_error > nadir_max(FEASIBLE, 0.7 * before);
+        if (slow && nadir_proves_infeasible(method->program, &barrier->now, barrier->step.y, method->scratch)) {
             method->past.has_conflict = true;
             return restore_from_origin(method);
         }
@@ -140,7 +144,7 @@ static nadir_step_outcome predict(nadir_interior *method) {
             return begin_seeking(method);
         }
         int patience = method->best_error < NEARLY_DONE / 10 ? 5 : 40;
-        if (method->idle < patience && method->error > 1e-17) {
+        if (method->idle < patience && method->error > DBL_EPSILON / 20) {
             return NADIR_STEP_TAKEN;
         }
     }
@@ -159,6 +163,7 @@ static nadir_step_outcome seek(nadir_interior *method) {
     return outcome == NADIR_DONE && ++method->idle < patience ? NADIR_STEP_TAKEN : restore_from_origin(method);
 }
 
+/* Beyond these sizes, the regularisation and the thresholds here no longer suit the problem. */
 static bool has_outgrown_units(const nadir_barrier *barrier) {
     size_t size = barrier->program->size;
     return nadir_max_norm(size, barrier->now.v) > 1e6 || nadir_max_norm(size, barrier->now.gradient) > 1e10;
@@ -173,6 +178,13 @@ static bool is_stagnant(nadir_interior *method) {
     double before = method->past.value;
     method->past.value = method->barrier.now.value;
     return fabs(method->past.value - before) <= 1e-6 * (fabs(before) + NADIR_LEAST_SIZE) && method->idle >= window / 2;
+}
+
+/* The path is following saddles, as Newton's steps keep any symmetry of the start. */
+static nadir_step_outcome kick(nadir_interior *method) {
+    nadir_sample_publish(method->program, &method->barrier.now, method->point);
+    forget(method);
+    return begin_search(method, method->point, FIRST_MU, KICK);
 }
 
 static nadir_step_outcome search(nadir_interior *method) {
@@ -198,10 +210,8 @@ static nadir_step_outcome search(nadir_interior *method) {
         nadir_sample_publish(method->program, &barrier->now, method->point);
         return begin_in_new_units(method, FIRST_MU, 0);
     }
-    if (method->nonlinear.saddles == 2 && method->past.kicks++ == 0) { /* Newton's steps keep a start's symmetry. */
-        nadir_sample_publish(method->program, &barrier->now, method->point);
-        forget(method);
-        return begin_search(method, method->point, FIRST_MU, 0.1);
+    if (method->nonlinear.saddles == 2 && method->past.kicks++ == 0) {
+        return kick(method);
     }
     bool spent =
         nadir_nonlinear_is_spent(&method->nonlinear) || (method->error < NEARLY_DONE && method->idle > patience);

@@ -1,5 +1,6 @@
 #include "interior_point/polish.h"
 
+#include <float.h>
 #include <math.h>
 
 #include "linalg/vector.h"
@@ -30,14 +31,15 @@ static void guess(const polishing *state) {
     for (size_t k = 0; k < state->program->total; k++) {
         state->weights[k] = nadir_program_is_fixed(state->program, k) ? NADIR_HELD : 0;
     }
+    const double clear_lead = 0.7, beyond_doubt = 1e8;
     double balance = state->dual_size / state->primal_size;
     for (size_t side = 0; side < barrier->sides; side++) {
         double gap = barrier->gaps[side], dual = barrier->duals[side];
         double gap_kept = gap / (gap - barrier->moved_primal * barrier->step.gaps[side]);
         double dual_kept = dual / (dual - barrier->moved_dual * barrier->step.duals[side]);
-        bool clear = gap_kept < 0.7 * dual_kept || dual_kept < 0.7 * gap_kept;
+        bool clear = gap_kept < clear_lead * dual_kept || dual_kept < clear_lead * gap_kept;
         double weight = dual / (gap * balance);
-        if (clear && weight < 1e8 && weight > 1e-8 ? gap_kept < dual_kept : weight > 1) {
+        if (clear && weight < beyond_doubt && weight > 1 / beyond_doubt ? gap_kept < dual_kept : weight > 1) {
             hold(state, (size_t)barrier->entries[side], barrier->bounds[side]);
         }
     }
@@ -116,6 +118,7 @@ static double measure(const polishing *state) {
                      nadir_max_norm(program->rows, point->primal) / state->primal_size);
 }
 
+/* With degenerate rows the system is singular, so it is regularised more than the barrier's. */
 static nadir_outcome factor(const polishing *state) {
     nadir_program *program = state->program;
     nadir_program_load_hessian(program, state->point, 1);
@@ -132,9 +135,10 @@ static nadir_outcome factor(const polishing *state) {
     return outcome;
 }
 
+/* Until the residual stops falling. A guess whose revisions are many, or growing, is given up. */
 static nadir_outcome iterate(const polishing *state, double *error) {
     const int max_steps = 40, max_revisions = 2;
-    const double exact = 2e-16, acceptable = 1e-11;
+    const double exact = DBL_EPSILON, acceptable = 1e-11, least_fall = 0.6;
     nadir_program *program = state->program;
     nadir_sample *point = state->point;
     nadir_barrier_step *step = &state->barrier->spare;
@@ -154,7 +158,7 @@ static nadir_outcome iterate(const polishing *state, double *error) {
                 return NADIR_BREAKDOWN;
             }
             last_changes = changes + 2;
-        } else if (steps > 0 && (*error <= exact || *error > 0.6 * before || steps >= max_steps)) {
+        } else if (steps > 0 && (*error <= exact || *error > least_fall * before || steps >= max_steps)) {
             return *error <= acceptable ? NADIR_DONE : NADIR_BREAKDOWN;
         }
         before = steps > 0 || program->quadratic ? *error : INFINITY;
@@ -167,8 +171,8 @@ static nadir_outcome iterate(const polishing *state, double *error) {
         if (nadir_budget_is_spent(program->run->budget)) {
             return NADIR_INTERRUPTED;
         }
-        nadir_kkt_solve(&program->kkt, state->barrier->right, point->primal, *error > 1e-13 ? 1e-3 : 1, step->v,
-                        step->y);
+        double accuracy = *error > 1e-13 ? 1e-3 : 1; /* Refining would only chase rounding. */
+        nadir_kkt_solve(&program->kkt, state->barrier->right, point->primal, accuracy, step->v, step->y);
         nadir_add_scaled(program->size, 1, step->v, point->v);
         nadir_add_scaled(program->rows, 1, step->y, point->y);
     }

@@ -16,8 +16,8 @@ static nadir_outcome factor(nadir_barrier *barrier, double balance) {
 static nadir_outcome ignore_bounds(nadir_barrier *barrier, double objective) {
     nadir_program *program = barrier->program;
     nadir_sample *now = &barrier->now;
-    nadir_barrier_weigh_evenly(barrier, 1e-4);
-    nadir_outcome outcome = factor(barrier, 1);
+    nadir_barrier_weigh_evenly(barrier, 1e-4); /* A variable without bounds may move almost freely. */
+    nadir_outcome outcome = nadir_budget_is_spent(program->run->budget) ? NADIR_INTERRUPTED : factor(barrier, 1);
     if (outcome == NADIR_DONE) {
         nadir_fill(program->total, 0, barrier->right);
         nadir_kkt_solve(&program->kkt, barrier->right, now->primal, 1, barrier->step.v, barrier->step.y);

@@ -117,9 +117,8 @@ static size_t sample_length(const nadir_program *program) {
 }
 
 nadir_sample nadir_sample_create(const nadir_program *program, nadir_arena *arena) {
-    const size_t large = 1 << 16; /* Touching that much new memory takes milliseconds. */
-    if (program->total > large) {
-        nadir_arena_poll(arena);
+    if (!nadir_arena_goes_on(arena, program->total)) { /* Touching much new memory takes milliseconds. */
+        return (nadir_sample){0};
     }
     nadir_sample sample = {.v = NADIR_ZEROED(arena, double, sample_length(program))};
     if (sample.v) {

@@ -4,6 +4,9 @@
 
 #include "linalg/vector.h"
 
+static const double FIRST_DAMPING = 1e-2, LEAST_DAMPING = 1e-12, MOST_DAMPING = 1e8;
+static const double TO_BOUNDARY = 0.99, ARMIJO_SHARE = 1e-4;
+
 static double squares_of(const nadir_barrier *barrier, const nadir_sample *sample) {
     return nadir_dot(barrier->program->rows, sample->primal, sample->primal);
 }
@@ -22,8 +25,9 @@ static void measure(nadir_restoration *restoration) {
 static void restart(nadir_restoration *restoration) {
     nadir_barrier_relax(restoration->barrier, 0);
     restoration->mu = INFINITY;
-    restoration->damping = 1e-2;
+    restoration->damping = FIRST_DAMPING;
     restoration->idle = 0;
+    /* With no objective, nothing else keeps the barrier from pushing a variable far out. */
     restoration->barrier->damping = 0.1 / (1 + restoration->barrier->primal_size);
     restoration->barrier->program->kkt.last_shift = 0;
     measure(restoration);
@@ -48,6 +52,7 @@ void nadir_restoration_shake(nadir_restoration *restoration, double distance) {
     restart(restoration);
 }
 
+/* The damping fades with the violation, for a fast finish (Fan and Yuan 2005), and counts moves relative to size. */
 static nadir_outcome find_step(nadir_restoration *restoration) {
     nadir_barrier *barrier = restoration->barrier;
     nadir_program *program = barrier->program;
@@ -73,12 +78,12 @@ static double search_line(const nadir_restoration *restoration, double first, do
     const int max_halvings = 40;
     nadir_barrier *barrier = restoration->barrier;
     double merit = restoration->squares / 2 + nadir_barrier_term(barrier, barrier->gaps, restoration->mu);
-    double length = first, dual_length = nadir_min(1, 0.99 * barrier->step.dual_reach);
+    double length = first, dual_length = nadir_min(1, TO_BOUNDARY * barrier->step.dual_reach);
     for (int k = 0; k < max_halvings && !nadir_budget_is_spent(barrier->program->run->budget); k++) {
         if (nadir_barrier_try(barrier, &barrier->step, length)) {
             double trial = squares_of(barrier, &barrier->trial) / 2 +
                            nadir_barrier_term(barrier, barrier->trial_gaps, restoration->mu);
-            if (trial - merit <= 1e-4 * length * slope + 1e-14 * restoration->squares &&
+            if (trial - merit <= ARMIJO_SHARE * length * slope + 1e-14 * restoration->squares &&
                 nadir_barrier_accept(barrier, length, 0, dual_length)) {
                 return length;
             }
@@ -98,10 +103,10 @@ nadir_outcome nadir_restoration_iterate(nadir_restoration *restoration) {
     }
     double slope = nadir_dot(barrier->program->total, barrier->now.dual, barrier->step.v) +
                    nadir_barrier_slope(barrier, restoration->mu);
-    double first = nadir_min(1, 0.99 * barrier->step.primal_reach), before = restoration->squares;
+    double first = nadir_min(1, TO_BOUNDARY * barrier->step.primal_reach), before = restoration->squares;
     double length = search_line(restoration, first, slope), weight = restoration->mu * (double)barrier->sides;
-    restoration->damping = nadir_clamp(restoration->damping * (length == first ? 0.2 : 4), 1e-12, 1e8);
-    if (-slope <= weight || length == 0) {
+    restoration->damping = nadir_clamp(restoration->damping * (length == first ? 0.2 : 4), LEAST_DAMPING, MOST_DAMPING);
+    if (-slope <= weight || length == 0) { /* Centred for this mu. */
         restoration->mu = nadir_max(restoration->mu / 10, 1e-25 * before);
     }
     measure(restoration);

@@ -168,7 +168,7 @@ static double sweep(scaling *state) {
 /* Nonlinear derivatives at one point can mislead. So a variable keeps the user's unit unless its start or its box
  * agrees with them that the unit is far off. */
 static double cautious_log(const scaling *state, size_t j) {
-    const double far = 7, absurd = 45;
+    const double far = 7, absurd = 45; /* A factor of about 100; and one that only a vanishing derivative suggests. */
     const nadir_program *program = state->program;
     double fitted = state->logs[j], start = state->sample->v[j], width = program->upper[j] - program->lower[j];
     double own = start != 0 ? rough_log(start) : fabs(fitted) < absurd ? fitted : 0;
@@ -252,7 +252,7 @@ static void read_unscaled(nadir_program *program, const nadir_iterate *point, na
 
 bool nadir_program_scale(nadir_program *program, const nadir_iterate *point) {
     const int max_sweeps = 40;
-    const double settled = 0.3;
+    const double settled = 0.3; /* Units are rounded to whole logarithms anyway. */
     nadir_arena scratch = {.budget = program->run->budget};
     nadir_sample sample = nadir_sample_create(program, &scratch);
     scaling state = {.program = program,
@@ -261,14 +261,19 @@ bool nadir_program_scale(nadir_program *program, const nadir_iterate *point) {
                      .entries = NADIR_ZEROED(&scratch, evidence, program->total),
                      .needed = NADIR_TAKE(&scratch, double, program->total),
                      .sums = NADIR_TAKE(&scratch, double, program->total)};
-    if (!scratch.failed) {
+    size_t work = nadir_sparse_count(&program->kkt.matrix);
+    if (nadir_arena_goes_on(&scratch, work)) {
         read_unscaled(program, point, &sample);
+    }
+    if (nadir_arena_goes_on(&scratch, work)) {
         gather_needs(&state);
         gather_entries(&state);
-        double change = INFINITY;
-        for (int k = 0; k < max_sweeps && change > settled && !nadir_budget_is_spent(scratch.budget); k++) {
-            change = sweep(&state);
-        }
+    }
+    double change = INFINITY;
+    for (int k = 0; k < max_sweeps && change > settled && nadir_arena_goes_on(&scratch, work); k++) {
+        change = sweep(&state);
+    }
+    if (nadir_arena_goes_on(&scratch, work)) {
         fit_level(&state);
         choose_units(&state);
     }

@@ -177,15 +177,9 @@ static void put_light_first(nadir_ordering *ordering, nadir_index size, nadir_in
     }
 }
 
-/* Between passes. Those over a small pattern are too quick to be worth interrupting. */
-static bool goes_on(nadir_arena *arena, size_t size) {
-    const size_t small = 1 << 16;
-    return !arena->failed && (size < small || !nadir_arena_poll(arena));
-}
-
 bool nadir_ordering_create(nadir_ordering *ordering, const nadir_adjacency *graph, nadir_index light_count,
                            nadir_arena *arena) {
-    size_t room = (size_t)graph->size + 1;
+    size_t room = (size_t)graph->size + 1, work_per_pass = room + (size_t)graph->starts[graph->size];
     nadir_arena scratch = {.budget = arena->budget};
     *ordering = (nadir_ordering){.order = NADIR_TAKE(arena, nadir_index, room),
                                  .step = NADIR_TAKE(arena, nadir_index, room),
@@ -202,16 +196,16 @@ bool nadir_ordering_create(nadir_ordering *ordering, const nadir_adjacency *grap
         }
     }
     nadir_index *work = NADIR_TAKE(&scratch, nadir_index, 4 * room);
-    if (goes_on(&scratch, room)) {
+    if (nadir_arena_goes_on(&scratch, work_per_pass)) {
         grow_tree(graph, ordering, work);
     }
-    if (goes_on(&scratch, room)) {
+    if (nadir_arena_goes_on(&scratch, work_per_pass)) {
         postorder(ordering, graph->size, work, work + room);
     }
-    if (goes_on(&scratch, room)) {
+    if (nadir_arena_goes_on(&scratch, work_per_pass)) {
         count_columns(graph, ordering, work, work + room);
     }
-    if (goes_on(&scratch, room)) {
+    if (nadir_arena_goes_on(&scratch, work_per_pass)) {
         put_light_first(ordering, graph->size, light_count, work, work + room);
     }
     return nadir_arena_finish_scratch(&scratch, arena);

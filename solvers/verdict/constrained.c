@@ -74,6 +74,7 @@ static bool allows_gap(const hearing *state) {
 
 static bool is_at(hearing *state, size_t row, double end) {
     const nadir_program *program = state->verdict->program;
+    /* A huge unit excuses no more than a large one. */
     double floor = nadir_min(program->units[program->size + row], 1e3) * state->primal_size;
     return isfinite(end) && is_negligible(state, state->point->rows[row] - end, floor, &state->verdict->row_noise[row]);
 }
