@@ -52,8 +52,8 @@ TEST(repeated_pairs_share_a_place) {
     nadir_index places[4] = {0};
     ck_assert(
         nadir_sparse_from_pairs(&matrix, 4, (nadir_index[]){2, 0, 2, 2}, (nadir_index[]){1, 2, 0, 1}, places, &arena));
-    ck_assert_mem_eq(places, ((nadir_index[]){2, 0, 1, 2}), sizeof places);
-    ck_assert_mem_eq(matrix.starts, ((nadir_index[]){0, 1, 1, 3}), 4 * sizeof(nadir_index));
-    ck_assert_mem_eq(matrix.indices, ((nadir_index[]){2, 0, 1}), 3 * sizeof(nadir_index));
+    ck_assert(memcmp(places, (nadir_index[]){2, 0, 1, 2}, sizeof places) == 0);
+    ck_assert(memcmp(matrix.starts, (nadir_index[]){0, 1, 1, 3}, 4 * sizeof(nadir_index)) == 0);
+    ck_assert(memcmp(matrix.indices, (nadir_index[]){2, 0, 1}, 3 * sizeof(nadir_index)) == 0);
     nadir_arena_clear(&arena);
 }
