@@ -67,7 +67,7 @@ static nadir_outcome factor_sparse(nadir_curvature *curvature) {
         for (size_t i = 0; i < matrix->rows; i++) {
             bool dropped = held[i] || !curvature->finite;
             for (nadir_index k = matrix->starts[i]; k < matrix->starts[i + 1]; k++) {
-                curvature->free_values[k] = dropped | held[matrix->indices[k]] ? 0 : values[k];
+                curvature->free_values[k] = (dropped | held[matrix->indices[k]]) ? 0 : values[k];
             }
             curvature->addition[i] = held[i] ? 1 : curvature->addition[i];
         }

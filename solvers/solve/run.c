@@ -71,7 +71,6 @@ bool nadir_iterate_evaluate(nadir_run *run, nadir_iterate *point) {
 static double projected_norm(const nadir_facts *facts, const double *x, const double *slope) {
     const double *lower = facts->lower, *upper = facts->upper;
     double largest = 0;
-#pragma omp simd reduction(max : largest)
     for (size_t i = 0; i < facts->size; i++) {
         largest = nadir_max(fabs(nadir_clamp(slope[i], x[i] - upper[i], x[i] - lower[i])), largest);
     }

@@ -41,7 +41,6 @@ void nadir_region_scale(nadir_region *region, const nadir_iterate *point) {
     double *largest = region->largest_diagonal, *metric = region->problem.metric, least = INFINITY;
     bool exact = region->method == NADIR_AUTO && region->kind == NADIR_EXACT_HESSIAN;
     double memory = exact && region->rejections == 0 ? 0.8 : 1, slope_weight = exact;
-#pragma omp simd reduction(min : least)
     for (size_t i = 0; i < region->run->size; i++) {
         largest[i] = nadir_max(memory * largest[i], fabs(diagonal[i]));
         double slope = fabs(gradient[i]) == NADIR_CLIFF ? 0 : fabs(gradient[i]);
@@ -82,7 +81,6 @@ bool nadir_region_restrain(nadir_region *region, const nadir_iterate *point) {
         return false;
     }
     double least = nadir_max(1, nadir_shared_size(n, point->x));
-#pragma omp simd reduction(max : excess)
     for (size_t i = 0; i < n; i++) {
         region->step[i] = region->trial.x[i] - point->x[i];
         excess = nadir_max(fabs(region->step[i]) - 2 * nadir_max(fabs(point->x[i]), least), excess);

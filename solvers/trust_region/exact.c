@@ -24,15 +24,14 @@ static search begin(nadir_subproblem *problem) {
     const nadir_curvature *curvature = problem->curvature;
     search s = {.problem = problem, .n = curvature->run->size, .high = INFINITY};
     double *scaled = problem->work[0], low = 0;
-#pragma omp simd reduction(max : low)
+#pragma omp simd
     for (size_t i = 0; i < s.n; i++) {
-        double inverse = 1 / problem->metric[i];
-        scaled[i] = problem->gradient[i] * inverse;
-        problem->work[1][i] = -curvature->diagonal[i] * inverse;
+        scaled[i] = problem->gradient[i] / problem->metric[i];
     }
-    nadir_curvature_mask(curvature, problem->work[1]);
     for (size_t i = 0; i < s.n; i++) {
-        low = nadir_max(problem->work[1][i], low);
+        if (curvature->diagonal[i] < 0 && !curvature->held[i]) {
+            low = nadir_max(-curvature->diagonal[i] / problem->metric[i], low);
+        }
     }
     s.reach = nadir_subproblem_norm(problem, scaled) / problem->radius;
     s.low = low;

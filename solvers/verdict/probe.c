@@ -86,7 +86,6 @@ static ray_outcome follow(nadir_verdict *verdict, const double *direction, doubl
  */
 static double relative_length(const nadir_verdict *verdict, const double *direction, double share, double unsized) {
     double fastest = 0;
-#pragma omp simd reduction(max : fastest)
     for (size_t i = 0; i < verdict->run->size; i++) {
         fastest =
             nadir_max(fabs(direction[i]) / (verdict->scale[i] > 0 ? share * verdict->scale[i] : unsized), fastest);
