@@ -124,8 +124,12 @@ static void keep_negative(nadir_verdict *verdict, const double *direction) {
 nadir_outcome nadir_verdict_factor(nadir_verdict *verdict, double least_shift) {
     nadir_outcome outcome = NADIR_DONE;
     verdict->shift = least_shift;
-    verdict->factored =
-        verdict->curvature->free_count > 0 && nadir_curvature_can_factor(verdict->curvature, verdict->patience);
+    /* After a method that needed no matrix, assembling a large one costs more than the first products do. */
+    const size_t large = 10000;
+    bool products_first = verdict->curvature->form == NADIR_FORM_PRODUCTS && verdict->patience == FIRST_PATIENCE &&
+                          verdict->run->size > large;
+    verdict->factored = !products_first && verdict->curvature->free_count > 0 &&
+                        nadir_curvature_can_factor(verdict->curvature, verdict->patience);
     while (verdict->factored &&
            (outcome = nadir_curvature_factor(verdict->curvature, verdict->shift, verdict->metric)) == NADIR_BREAKDOWN) {
         nadir_curvature_negative_direction(verdict->curvature, verdict->trial.gradient);
