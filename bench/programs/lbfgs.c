@@ -94,28 +94,35 @@ static bool solve_nlopt(trial *t) {
     return t->optimality <= TOLERANCE;
 }
 
-/* The best of at least two runs and a third of a second; infinite if it does not reach the tolerance. */
+enum { STARTS = 3, LARGEST = 1000000 };
+static double starts[STARTS][LARGEST];
+
+/* The mean over several starts, since rounding alone moves the count of iterations by a quarter. It is the best of as
+ * many rounds as fit in a second, and infinite if a run does not reach the tolerance. */
 static double best_seconds(bool (*solve)(trial *), trial *t) {
     double best = INFINITY, first = nadir_now();
-    for (int count = 0; count < 2 || nadir_now() - first < 0.3; count++) {
+    do {
         double began = nadir_now();
-        if (!solve(t)) {
-            return INFINITY;
+        for (size_t k = 0; k < STARTS; k++) {
+            t->start = starts[k];
+            if (!solve(t)) {
+                return INFINITY;
+            }
         }
-        best = fmin(best, nadir_now() - began);
-    }
+        best = fmin(best, (nadir_now() - began) / STARTS);
+    } while (nadir_now() - first < 1);
     return best;
 }
 
 int main(void) {
-    enum { LARGEST = 1000000 };
-    static double start[LARGEST];
-    for (size_t i = 0; i < LARGEST; i++) { /* Unequal pairs, or it would be a problem in two variables. */
-        start[i] = (i % 2 ? 1 : -1.2) + 0.1 * sin((double)i);
+    for (size_t k = 0; k < STARTS; k++) {
+        for (size_t i = 0; i < LARGEST; i++) { /* Unequal pairs, or it would be a problem in two variables. */
+            starts[k][i] = (i % 2 ? 1 : -1.2) + 0.1 * sin((double)((k + 1) * i));
+        }
     }
     nadir_initialize();
     for (size_t size = 100; size <= LARGEST; size *= 10) {
-        trial t = {.size = size, .start = start, .x = lbfgs_malloc((int)size)};
+        trial t = {.size = size, .x = lbfgs_malloc((int)size)};
         double ours = best_seconds(solve_ours, &t), liblbfgs = best_seconds(solve_liblbfgs, &t);
         printf("%zu %g %g %g\n", size, ours, liblbfgs, best_seconds(solve_nlopt, &t));
         lbfgs_free(t.x);

@@ -145,15 +145,36 @@ void nadir_multiply_entries(size_t n, const double *x, const double *y, double *
     }
 }
 
-double nadir_add_scaled_then_dot(size_t n, double a, const double *x, double *y, const double *z) {
-    const size_t block = 512; /* Stays in the first cache. */
-    double sum = 0;
-    for (size_t first = 0; first < n; first += block) {
-        size_t count = n - first < block ? n - first : block;
-        nadir_add_scaled(count, a, x + first, y + first);
-        sum += nadir_dot(count, y + first, z + first);
+/* One loop, so that all three vectors stream from memory together. */
+VECTORIZED static double add_scaled_then_dot(size_t n, double a, const double *restrict x, double *restrict y,
+                                             const double *restrict z) {
+    const size_t ahead = 512; /* A page: the processor's own prefetching stops at the end of one. */
+    double lanes[LANES] = {0}, sum = 0;
+    size_t i = 0;
+    for (; i + LANES <= n; i += LANES) {
+        for (size_t k = 0; k < LANES && i + ahead + LANES <= n; k += 8) {
+            __builtin_prefetch(x + i + ahead + k);
+            __builtin_prefetch(y + i + ahead + k);
+            __builtin_prefetch(z + i + ahead + k);
+        }
+#pragma GCC unroll 16
+        for (size_t k = 0; k < LANES; k++) {
+            y[i + k] += a * x[i + k];
+            lanes[k] += y[i + k] * z[i + k];
+        }
+    }
+    for (size_t k = 0; k < LANES && i > 0; k++) {
+        sum += lanes[k];
+    }
+    for (; i < n; i++) {
+        y[i] += a * x[i];
+        sum += y[i] * z[i];
     }
     return sum;
+}
+
+double nadir_add_scaled_then_dot(size_t n, double a, const double *x, double *y, const double *z) {
+    return add_scaled_then_dot(n, a, x, y, z);
 }
 
 void nadir_zero_where(size_t n, const bool *chosen, double *y) {

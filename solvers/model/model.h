@@ -32,6 +32,7 @@ typedef struct {
     bool convex_rows;   /* The feasible set is proved convex. */
     bool bounded_below; /* f is proved bounded below within the bounds. */
     size_t residuals;   /* If f is a weighted sum of squares, how many; else 0. */
+    size_t weightless;  /* How many of those have a weight of 0. */
     size_t kinks;       /* Instances of abs, max and min of variables. */
     double work;        /* Rough count of operations in one gradient. */
 } nadir_facts;

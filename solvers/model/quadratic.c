@@ -1,10 +1,11 @@
 /* The quadratic form. A sparse Q becomes terms like any others; a dense one stays a matrix, for BLAS. */
+#include "core/budget.h"
 #include "model/matrix.h"
 
 enum {
     SMALLEST_DENSE = 16, /* Below it a BLAS call costs more than the terms. */
     DENSE_ONE_IN = 8,    /* A term costs about as much as this many entries of a dense product. */
-    TILE = 32,           /* A tile and its mirror image fit in L1. */
+    TILE = 64,           /* A tile fits in L1. */
 };
 
 typedef struct {
@@ -12,22 +13,61 @@ typedef struct {
     bool symmetric;
 } survey;
 
-static survey survey_dense(nadir_compiler *compiler, const double *q, size_t n) {
-    survey found = {0};
-    size_t unequal = 0;
-    for (size_t top = 0; top < n; top += TILE) {
-        nadir_builder_work(compiler->builder, TILE * top);
-        for (size_t left = 0; left <= top; left += TILE) {
-            for (size_t i = top; i < top + TILE && i < n; i++) {
-                for (size_t j = left, end = left + TILE < i ? left + TILE : i; j < end; j++) {
-                    found.below += q[i * n + j] != 0;
-                    found.above += q[j * n + i] != 0;
-                    unequal += q[i * n + j] != q[j * n + i];
-                }
+typedef struct {
+    const double *q;
+    size_t n, first_row; /* Each task takes TILE rows from there on. */
+    struct {
+        double below, above, unequal, not_finite;
+    } counts[NADIR_TASKS];
+} survey_round;
+
+/* Reads the rows' mirror image a tile at a time, along its own rows, so that both sides stream from memory. */
+static void survey_rows(void *data, size_t task) {
+    survey_round *round = data;
+    const double *q = round->q;
+    size_t n = round->n, top = round->first_row + task * TILE, height = n - top < TILE ? n - top : TILE;
+    double below = 0, above = 0, unequal = 0, not_finite = 0, mirror[TILE][TILE];
+    for (size_t left = 0; left <= top; left += TILE) {
+        for (size_t j = left; j < left + TILE && j < n; j++) {
+            for (size_t i = 0; i < height; i++) {
+                mirror[i][j - left] = q[j * n + top + i];
             }
         }
+        for (size_t i = 0; i < height; i++) {
+            const double *row = q + (top + i) * n + left;
+            size_t width = left < top ? TILE : i;
+#pragma omp simd reduction(+ : below, above, unequal, not_finite)
+            for (size_t j = 0; j < width; j++) {
+                below += row[j] != 0 ? 1.0 : 0.0;
+                above += mirror[i][j] != 0 ? 1.0 : 0.0;
+                unequal += row[j] != mirror[i][j] ? 1.0 : 0.0;
+                not_finite += 0 * (row[j] + mirror[i][j]);
+            }
+            not_finite += left < top ? 0 : 0 * row[i];
+        }
     }
-    found.symmetric = unequal == 0;
+    round->counts[task].below += below;
+    round->counts[task].above += above;
+    round->counts[task].unequal += unequal;
+    round->counts[task].not_finite += not_finite;
+}
+
+static survey survey_dense(nadir_compiler *compiler, const double *q, size_t n) {
+    survey_round round = {.q = q, .n = n};
+    for (; round.first_row < n; round.first_row += NADIR_TASKS * TILE) {
+        size_t tasks = (n - round.first_row + TILE - 1) / TILE;
+        nadir_builder_work(compiler->builder, TILE * round.first_row);
+        nadir_budget_share(compiler->model->budget, tasks < NADIR_TASKS ? tasks : NADIR_TASKS, survey_rows, &round);
+    }
+    survey found = {.symmetric = true};
+    for (size_t task = 0; task < NADIR_TASKS; task++) {
+        found.below += (size_t)round.counts[task].below;
+        found.above += (size_t)round.counts[task].above;
+        found.symmetric &= round.counts[task].unequal == 0;
+        if (round.counts[task].not_finite != 0) {
+            nadir_check_finite(compiler, q, n * n, "Q");
+        }
+    }
     return found;
 }
 
@@ -154,9 +194,6 @@ static void add_q(nadir_compiler *compiler, const nadir_quadratic *form, nadir_c
     const nadir_matrix *q = &form->q;
     nadir_triplets triplets = q->sparse ? nadir_triplets_of(compiler, q, "Q") : (nadir_triplets){0};
     survey found = q->sparse ? survey_triplets(&triplets) : survey_dense(compiler, q->values, q->rows);
-    if (!q->sparse) {
-        nadir_check_finite(compiler, q->values, q->rows * q->columns, "Q");
-    }
     double share = check_triangle(compiler, form->triangle, found);
     if (!nadir_is_dense(compiler, (size_t)(2 * share) * (found.below + found.above))) {
         add_sparse(compiler, q, q->sparse ? triplets : nadir_triplets_of(compiler, q, "Q"), columns, share, sink);

@@ -100,14 +100,19 @@ static void add_part(analysis *state, nadir_part *part) {
     }
 }
 
-static size_t count_residuals(const nadir_model *model) {
+static size_t count_residuals(const nadir_model *model, size_t *weightless) {
     size_t count = 0;
+    *weightless = 0;
     NADIR_EACH (const nadir_family, family, model->parts[NADIR_OBJECTIVE_PART].families) {
         if (family->level == 0) {
-            if (!nadir_is_square(&family->shape) || of_numbers(&family->coefficients, family->terms).low < 0) {
+            double least = nadir_is_square(&family->shape) ? of_numbers(&family->coefficients, family->terms).low : -1;
+            if (least < 0) {
                 return 0;
             }
             count += family->terms;
+            for (size_t term = 0; least == 0 && term < family->terms; term++) {
+                *weightless += nadir_access_read(&family->coefficients, term) == 0;
+            }
         }
     }
     return model->quadratic.matrix ? 0 : count;
@@ -124,7 +129,7 @@ static void judge_objective(const analysis *state, nadir_facts *facts) {
     facts->convexity = objective.convex             ? NADIR_CONVEX
                        : state->higher_terms_convex ? NADIR_CONVEX_IF_QUADRATIC_PART_IS
                                                     : NADIR_NOT_PROVED_CONVEX;
-    facts->residuals = count_residuals(model);
+    facts->residuals = count_residuals(model, &facts->weightless);
 }
 
 static void judge_rows(const analysis *state, nadir_facts *facts) {

@@ -109,7 +109,7 @@ bool nadir_estimate_covariance(nadir_solver *solver, nadir_result *result) {
     nadir_curvature_update(curvature, result->point, NADIR_GAUSS_NEWTON);
     nadir_curvature_hold(curvature, fixed);
     double rank = curvature->finite ? invert_normal_matrix(curvature, solver->direction, covariance, errors) : NAN;
-    double freedom = (double)facts->residuals - rank;
+    double freedom = (double)(facts->residuals - facts->weightless) - rank;
     if (!(freedom > 0)) {
         nadir_append_message(result->message, isnan(rank)
                                                   ? " Standard errors could not be computed in time, or are not finite."

@@ -90,3 +90,10 @@ TEST(collinear_columns_do_not_blow_the_coefficients_up) {
         ck_assert(r->global && fabs(r->point[2]) < 10);
     }
 }
+
+TEST(a_row_without_weight_is_no_observation) {
+    const nadir_result *r =
+        &solve_to(NADIR_OPTIMAL, FIT("sum((i < 5)*(x + y*t[i % 5] - v[i % 5])^2 for i in range(8))", 2))->result;
+    ck_assert_uint_eq(r->degrees_of_freedom, 3);
+    assert_close(r->standard_errors[1], sqrt(0.12), 1e-13);
+}

@@ -2,7 +2,7 @@
 #include "model/state.h"
 #include "tests/solvers/model/fixture.h"
 
-enum { LARGEST = 40 };
+enum { LARGEST = 70 };
 
 typedef struct {
     double values[LARGEST * LARGEST], entries[2 * LARGEST * LARGEST];
@@ -75,7 +75,7 @@ TEST(a_typed_dense_quadratic_is_a_matrix) {
         x[k % LARGEST] = s[k] = random_between(&seed, -1, 1);
     }
     nadir_problem problem = {.maximize = true,
-                             .expression = "sum(S[i, j]*x[i]*x[j] for i in range(40) for j in range(40))",
+                             .expression = "sum(S[i, j]*x[i]*x[j] for i in range(70) for j in range(70))",
                              .variables = &(nadir_variable){.name = "x", .shape = {1, LARGEST, 0}},
                              .variable_count = 1,
                              .data = &(nadir_data){.name = "S", .shape = {2, LARGEST, LARGEST}, .values = s},
