@@ -94,37 +94,32 @@ static bool solve_nlopt(trial *t) {
     return t->optimality <= TOLERANCE;
 }
 
-enum { STARTS = 3, LARGEST = 1000000 };
-static double starts[STARTS][LARGEST];
+enum { LARGEST = 1000000, FEWEST_STARTS = 3, ENTRIES = 100000 };
+static double starts[FEWEST_STARTS * LARGEST];
 
-/* The mean over several starts, since rounding alone moves the count of iterations by a quarter. It is the best of as
- * many rounds as fit in a second, and infinite if a run does not reach the tolerance. */
-static double best_seconds(bool (*solve)(trial *), trial *t) {
-    double best = INFINITY, first = nadir_now();
-    do {
-        double began = nadir_now();
-        for (size_t k = 0; k < STARTS; k++) {
-            t->start = starts[k];
-            if (!solve(t)) {
-                return INFINITY;
-            }
+/* The mean over several starts, since rounding alone moves the count of iterations by a third; the smaller the problem,
+ * the more starts. Infinite if a run does not reach the tolerance. */
+static double mean_seconds(bool (*solve)(trial *), trial *t) {
+    size_t count = FEWEST_STARTS + ENTRIES / t->size;
+    double began = nadir_now();
+    for (size_t k = 0; k < count; k++) {
+        t->start = starts + k * t->size;
+        if (!solve(t)) {
+            return INFINITY;
         }
-        best = fmin(best, (nadir_now() - began) / STARTS);
-    } while (nadir_now() - first < 1);
-    return best;
+    }
+    return (nadir_now() - began) / (double)count;
 }
 
 int main(void) {
-    for (size_t k = 0; k < STARTS; k++) {
-        for (size_t i = 0; i < LARGEST; i++) { /* Unequal pairs, or it would be a problem in two variables. */
-            starts[k][i] = (i % 2 ? 1 : -1.2) + 0.1 * sin((double)((k + 1) * i));
-        }
+    for (size_t i = 0; i < sizeof starts / sizeof *starts; i++) { /* Unequal pairs, or it would be in two variables. */
+        starts[i] = (i % 2 ? 1 : -1.2) + 0.1 * sin((double)i);
     }
     nadir_initialize();
     for (size_t size = 100; size <= LARGEST; size *= 10) {
         trial t = {.size = size, .x = lbfgs_malloc((int)size)};
-        double ours = best_seconds(solve_ours, &t), liblbfgs = best_seconds(solve_liblbfgs, &t);
-        printf("%zu %g %g %g\n", size, ours, liblbfgs, best_seconds(solve_nlopt, &t));
+        double ours = mean_seconds(solve_ours, &t), liblbfgs = mean_seconds(solve_liblbfgs, &t);
+        printf("%zu %g %g %g\n", size, ours, liblbfgs, mean_seconds(solve_nlopt, &t));
         lbfgs_free(t.x);
     }
     return 0;

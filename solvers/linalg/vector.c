@@ -15,6 +15,14 @@ enum { LANES = 16 };
 #define VECTORIZED
 #endif
 
+static inline __attribute__((always_inline)) double add_lanes(double lanes[LANES]) {
+#pragma GCC unroll 4
+    for (size_t k = 0; k < LANES / 4; k++) {
+        lanes[k] = (lanes[k] + lanes[k + 8]) + (lanes[k + 4] + lanes[k + 12]);
+    }
+    return (lanes[0] + lanes[2]) + (lanes[1] + lanes[3]);
+}
+
 static inline __attribute__((always_inline)) double sum_products(size_t n, bool weighted, const double *weights,
                                                                  const double *x, const double *y) {
     double sum = 0;
@@ -27,11 +35,7 @@ static inline __attribute__((always_inline)) double sum_products(size_t n, bool 
                 lanes[k] += (weighted ? weights[i + k] * x[i + k] : x[i + k]) * y[i + k];
             }
         }
-#pragma GCC unroll 4
-        for (size_t k = 0; k < LANES / 4; k++) {
-            lanes[k] = (lanes[k] + lanes[k + 8]) + (lanes[k + 4] + lanes[k + 12]);
-        }
-        sum = (lanes[0] + lanes[2]) + (lanes[1] + lanes[3]);
+        sum = add_lanes(lanes);
     }
     for (; i < n; i++) {
         sum += (weighted ? weights[i] * x[i] : x[i]) * y[i];
@@ -149,10 +153,11 @@ void nadir_multiply_entries(size_t n, const double *x, const double *y, double *
 VECTORIZED static double add_scaled_then_dot(size_t n, double a, const double *restrict x, double *restrict y,
                                              const double *restrict z) {
     const size_t ahead = 512; /* A page: the processor's own prefetching stops at the end of one. */
+    const size_t uncached = 1 << 14;
     double lanes[LANES] = {0}, sum = 0;
     size_t i = 0;
     for (; i + LANES <= n; i += LANES) {
-        for (size_t k = 0; k < LANES && i + ahead + LANES <= n; k += 8) {
+        for (size_t k = 0; k < LANES && n >= uncached && i + ahead + LANES <= n; k += 8) {
             __builtin_prefetch(x + i + ahead + k);
             __builtin_prefetch(y + i + ahead + k);
             __builtin_prefetch(z + i + ahead + k);
@@ -163,14 +168,11 @@ VECTORIZED static double add_scaled_then_dot(size_t n, double a, const double *r
             lanes[k] += y[i + k] * z[i + k];
         }
     }
-    for (size_t k = 0; k < LANES && i > 0; k++) {
-        sum += lanes[k];
-    }
     for (; i < n; i++) {
         y[i] += a * x[i];
         sum += y[i] * z[i];
     }
-    return sum;
+    return add_lanes(lanes) + sum;
 }
 
 double nadir_add_scaled_then_dot(size_t n, double a, const double *x, double *y, const double *z) {

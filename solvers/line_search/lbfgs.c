@@ -4,7 +4,7 @@
 
 typedef struct {
     double *s, *y;
-    double sy, alpha;
+    double rho, alpha; /* rho is 1 / s'y. */
 } pair;
 
 typedef struct {
@@ -15,7 +15,7 @@ typedef struct {
 } lbfgs;
 
 static pair *pair_of_age(const lbfgs *self, size_t age) {
-    return &self->pairs[(self->newest + self->memory - age) % self->memory];
+    return &self->pairs[age <= self->newest ? self->newest - age : self->newest + self->memory - age];
 }
 
 /* Each pass over the direction both updates it and takes the inner product that the next pass needs. */
@@ -31,7 +31,7 @@ static nadir_outcome propose(nadir_direction *base, const nadir_iterate *point, 
     double product = nadir_dot(n, pair_of_age(self, 0)->s, direction);
     for (size_t age = 0; age < self->count; age++) {
         pair *p = pair_of_age(self, age);
-        p->alpha = product / p->sy;
+        p->alpha = p->rho * product;
         const double *next = age + 1 < self->count ? pair_of_age(self, age + 1)->s : p->y;
         product = nadir_add_scaled_then_dot(n, -p->alpha, p->y, direction, next);
     }
@@ -40,7 +40,7 @@ static nadir_outcome propose(nadir_direction *base, const nadir_iterate *point, 
     for (size_t age = self->count; age-- > 0;) {
         const pair *p = pair_of_age(self, age);
         const double *next = age > 0 ? pair_of_age(self, age - 1)->y : p->s;
-        product = nadir_add_scaled_then_dot(n, p->alpha - product / p->sy, p->s, direction, next);
+        product = nadir_add_scaled_then_dot(n, p->alpha - p->rho * product, p->s, direction, next);
     }
     return NADIR_DONE;
 }
@@ -51,7 +51,7 @@ static void learn(nadir_direction *base, double **s, double **y, double sy) {
     self->count += self->count < self->memory;
     self->gamma = sy / nadir_dot(self->size, *y, *y);
     pair oldest = self->pairs[self->newest];
-    self->pairs[self->newest] = (pair){.s = *s, .y = *y, .sy = sy};
+    self->pairs[self->newest] = (pair){.s = *s, .y = *y, .rho = 1 / sy};
     *s = oldest.s;
     *y = oldest.y;
     base->scaled = true;

@@ -125,10 +125,18 @@ static bool is_idle(descent *d) {
     return d->idle > (d->solver->methods[d->stage] == NADIR_AUTO ? NEWTON_IDLENESS : OTHER_IDLENESS) + d->iteration / 5;
 }
 
+/* Under constraints, the last move is kept in `direction`, as the only feasible ray that is known. */
+static bool may_level_off(const descent *d) {
+    return d->solver->constrained && d->run->facts->degree == NADIR_NOT_POLYNOMIAL;
+}
+
 static void take_step(descent *d) {
     nadir_solver *solver = d->solver;
     nadir_stepper *stepper = solver->steppers[d->stage];
     clear_report(d);
+    if (may_level_off(d)) {
+        nadir_copy(d->run->size, d->point->x, solver->anchor);
+    }
     d->outcome = stepper->step(stepper, d->point, &d->report);
     d->ending->method = stepper->method != NADIR_AUTO ? stepper->method : solver->methods[d->stage];
     if (d->outcome != NADIR_STEP_REJECTED) {
@@ -142,6 +150,9 @@ static void take_step(descent *d) {
     }
     if (moved) {
         keep_if_best(d);
+        if (may_level_off(d)) {
+            nadir_combine(d->run->size, d->point->x, -1, solver->anchor, solver->direction);
+        }
         /* Sizes change most at first, and need not be exact. */
         if (d->iteration < 8 || d->iteration % 8 == 0) {
             note_sizes(d);
@@ -249,7 +260,11 @@ static nadir_judgement judge(descent *d, bool stuck) {
         if (!solver->constrained_verdict && !(solver->constrained_verdict = nadir_constrained_verdict_create(d->run))) {
             return (nadir_judgement){.finding = NADIR_FOUND_FAILURE};
         }
-        return nadir_constrained_verdict_judge(solver->constrained_verdict, d->point, stuck);
+        nadir_judgement judgement = nadir_constrained_verdict_judge(solver->constrained_verdict, d->point, stuck);
+        bool levels_off = judgement.finding == NADIR_FOUND_OPTIMAL && may_level_off(d) && d->iteration > 0 &&
+                          nadir_rows_allow_asymptote(d->run, d->point, solver->direction);
+        return levels_off ? (nadir_judgement){.finding = NADIR_FOUND_ASYMPTOTE, .direction = solver->direction}
+                          : judgement;
     }
     if (!solver->verdict && !(solver->verdict = nadir_verdict_create(d->run))) {
         return (nadir_judgement){.finding = NADIR_FOUND_FAILURE};

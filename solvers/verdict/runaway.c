@@ -108,6 +108,48 @@ nadir_course nadir_follow_ray(nadir_run *run, const nadir_iterate *point, const 
     return run->facts->kinks == 0 ? NADIR_COURSE_FADES : NADIR_COURSE_TURNS;
 }
 
+/* A row may drift by the error of the direction itself, which is taken as a million roundings. */
+static bool stays_feasible(nadir_run *run, const nadir_iterate *point, const double *direction, nadir_iterate *far,
+                           double *noise) {
+    const nadir_facts *facts = run->facts;
+    for (double length = 1; length < 1e7; length *= 10) {
+        nadir_combine(run->size, point->x, length, direction, far->x);
+        nadir_model_rows(run->model, far->x, far->rows);
+        nadir_model_noise(run->model, far->x, NULL, far->gradient, noise);
+        for (size_t i = 0; i < run->rows; i++) {
+            double slack = point->infeasibility + 1e6 * noise[i];
+            if (!(far->rows[i] >= facts->row_lower[i] - slack && far->rows[i] <= facts->row_upper[i] + slack)) {
+                return false;
+            }
+        }
+    }
+    return true;
+}
+
+bool nadir_rows_allow_asymptote(nadir_run *run, const nadir_iterate *point, double *move) {
+    /* Newton's steps shrink fast towards a minimum, while along an asymptote they stay in proportion to the point. */
+    const double settled = 1e-4;
+    size_t n = run->size;
+    double negligible = settled * nadir_max_norm(n, move);
+    double terms = 0;
+    for (size_t j = 0; j < n; j++) {
+        move[j] = fabs(move[j]) > nadir_max(negligible, settled * fabs(point->x[j])) ? move[j] : 0;
+        terms += fabs(point->gradient[j] * move[j]);
+    }
+    if (!(nadir_dot(n, point->gradient, move) < -settled * terms)) { /* Along a line of minima the slopes cancel. */
+        return false;
+    }
+    nadir_arena scratch = {.budget = run->budget};
+    double *noise = NADIR_TAKE(&scratch, double, run->rows);
+    nadir_iterate far = {.x = NADIR_TAKE(&scratch, double, n),
+                         .gradient = NADIR_TAKE(&scratch, double, n),
+                         .rows = NADIR_TAKE(&scratch, double, run->rows)};
+    bool found = !scratch.failed && nadir_follow_ray(run, point, move, &far) != NADIR_COURSE_TURNS &&
+                 nadir_run_prepare(run, NADIR_NEED_NOISE) && stays_feasible(run, point, move, &far, noise);
+    nadir_arena_finish_scratch(&scratch, run->arena);
+    return found;
+}
+
 void nadir_describe_direction(const nadir_run *run, const double *direction, char text[NADIR_DIRECTION_SIZE]) {
     enum { MOST_NAMED = 3 };
     size_t shown = run->shown_size, leaders[MOST_NAMED], count = 0, others = 0;

@@ -55,6 +55,10 @@ typedef enum {
 nadir_course nadir_follow_ray(nadir_run *run, const nadir_iterate *point, const double *direction,
                               nadir_iterate *trial);
 
+/* Whether f keeps falling along a feasible ray from `point` in the leading entries of `move`, whose others it zeroes.
+ */
+bool nadir_rows_allow_asymptote(nadir_run *run, const nadir_iterate *point, double *move);
+
 /* Whether the bounds let x move at all along sign * direction. */
 bool nadir_ray_has_room(const nadir_run *run, const double *x, double sign, const double *direction);
 

@@ -301,3 +301,15 @@ TEST_EACH(a_fault_at_any_moment_gives_no_false_claim, 8) {
         ck_assert_uint_eq(budget.memory_used, 0);
     }
 }
+
+static const example asymptotes[] = {
+    {"exp(-x) + y^2", {"x + y >= 1"}, NADIR_STALLED, .global = false},
+    {"1/x", {"x >= 1"}, NADIR_STALLED, .start = {2}},
+    {"exp(-x - y)", {"x == 2*y"}, NADIR_STALLED, .global = false},
+    {"exp(-x) + y^2", {"x + y >= 1", "x <= 30"}, NADIR_OPTIMAL, .global = true},
+    {"cosh(x - y)", {"x + y >= 1"}, NADIR_OPTIMAL, .global = true, .value = 1, .start = {3, -2}},
+};
+
+TEST_EACH(an_asymptote_is_no_optimum, LENGTH(asymptotes)) {
+    check(&asymptotes[_i]);
+}
