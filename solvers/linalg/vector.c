@@ -149,34 +149,49 @@ void nadir_multiply_entries(size_t n, const double *x, const double *y, double *
     }
 }
 
-/* One loop, so that all three vectors stream from memory together. */
-VECTORIZED static double add_scaled_then_dot(size_t n, double a, const double *restrict x, double *restrict y,
-                                             const double *restrict z) {
-    const size_t ahead = 512; /* A page: the processor's own prefetching stops at the end of one. */
-    const size_t uncached = 1 << 14;
-    double lanes[LANES] = {0}, sum = 0;
+typedef double eight __attribute__((vector_size(64), aligned(8), may_alias));
+
+VECTORIZED static void add_cross_products(size_t n, const double *a, const double *b, const double *u, const double *v,
+                                          double sums[4]) {
+    eight partial[4] = {{0}};
     size_t i = 0;
-    for (; i + LANES <= n; i += LANES) {
-        for (size_t k = 0; k < LANES && n >= uncached && i + ahead + LANES <= n; k += 8) {
-            __builtin_prefetch(x + i + ahead + k);
-            __builtin_prefetch(y + i + ahead + k);
-            __builtin_prefetch(z + i + ahead + k);
-        }
-#pragma GCC unroll 16
-        for (size_t k = 0; k < LANES; k++) {
-            y[i + k] += a * x[i + k];
-            lanes[k] += y[i + k] * z[i + k];
-        }
+    for (; i + 8 <= n; i += 8) {
+        eight first = *(const eight *)(a + i), second = *(const eight *)(b + i);
+        partial[0] += first * *(const eight *)(u + i);
+        partial[1] += second * *(const eight *)(u + i);
+        partial[2] += first * *(const eight *)(v + i);
+        partial[3] += second * *(const eight *)(v + i);
     }
     for (; i < n; i++) {
-        y[i] += a * x[i];
-        sum += y[i] * z[i];
+        sums[0] += a[i] * u[i];
+        sums[1] += b[i] * u[i];
+        sums[2] += a[i] * v[i];
+        sums[3] += b[i] * v[i];
     }
-    return add_lanes(lanes) + sum;
+#pragma GCC unroll 4
+    for (size_t k = 0; k < 4; k++) {
+        eight p = partial[k];
+        sums[k] += ((p[0] + p[4]) + (p[2] + p[6])) + ((p[1] + p[5]) + (p[3] + p[7]));
+    }
 }
 
-double nadir_add_scaled_then_dot(size_t n, double a, const double *x, double *y, const double *z) {
-    return add_scaled_then_dot(n, a, x, y, z);
+void nadir_add_cross_products(size_t n, const double *a, const double *b, const double *u, const double *v,
+                              double sums[4]) {
+    add_cross_products(n, a, b, u, v, sums);
+}
+
+VECTORIZED static void add_two_scaled(size_t n, double a, const double *x, double b, const double *y, double *sum) {
+    size_t i = 0;
+    for (; i + 8 <= n; i += 8) {
+        *(eight *)(sum + i) += a * *(const eight *)(x + i) + b * *(const eight *)(y + i);
+    }
+    for (; i < n; i++) {
+        sum[i] += a * x[i] + b * y[i];
+    }
+}
+
+void nadir_add_two_scaled(size_t n, double a, const double *x, double b, const double *y, double *sum) {
+    add_two_scaled(n, a, x, b, y, sum);
 }
 
 void nadir_zero_where(size_t n, const bool *chosen, double *y) {

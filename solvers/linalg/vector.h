@@ -19,8 +19,10 @@ void nadir_add_scaled(size_t n, double a, const double *x, double *y);          
 void nadir_combine(size_t n, const double *x, double a, const double *y, double *sum);    /* = x + a y; may be either */
 void nadir_multiply_entries(size_t n, const double *x, const double *y, double *product); /* Likewise. */
 
-/* y += a x, and then the inner product of y and z, in one pass. */
-double nadir_add_scaled_then_dot(size_t n, double a, const double *x, double *y, const double *z);
+/* Adds a'u, b'u, a'v and b'v to `sums`, in one pass. */
+void nadir_add_cross_products(size_t n, const double *a, const double *b, const double *u, const double *v,
+                              double sums[4]);
+void nadir_add_two_scaled(size_t n, double a, const double *x, double b, const double *y, double *sum); /* += ax + by */
 
 void nadir_zero_where(size_t n, const bool *chosen, double *y);
 

@@ -1,59 +1,108 @@
-/* Limited-memory BFGS: the two-loop recursion over the latest pairs (Nocedal and Wright, algorithm 7.4). */
+/* Limited-memory BFGS: the two-loop recursion over the latest pairs (Nocedal and Wright, algorithm 7.4).
+ * It runs on the pairs' inner products instead of on vectors, as in the compact form of their section 7.2. The pairs
+ * are then read twice, a block at a time, where the plain recursion passes over the direction once for each. */
+#include <string.h>
+
 #include "linalg/vector.h"
 #include "line_search/direction.h"
 
+enum { BLOCK = 8192 }; /* Long enough to stream from memory, while two blocks stay in the second cache. */
+
+/* Inner products of a pair with the gradient g and with the newest y, in the order of nadir_add_cross_products. */
+enum { S_G, Y_G, S_NEWEST, Y_NEWEST, PRODUCTS };
+
 typedef struct {
     double *s, *y;
-    double rho, alpha; /* rho is 1 / s'y. */
+    double products[PRODUCTS];
+    double *s_with, *y_with; /* s'y and y'y with the y of each pair that is no older, by how much newer it is. */
+    double alpha, beta;
 } pair;
 
 typedef struct {
     nadir_direction base;
-    size_t size, memory, count, newest;
-    pair *pairs;  /* A ring. */
-    double gamma; /* The recursion starts from this multiple of the identity. */
+    size_t size, memory, count;
+    pair *pairs; /* Oldest first. */
 } lbfgs;
 
-static pair *pair_of_age(const lbfgs *self, size_t age) {
-    return &self->pairs[age <= self->newest ? self->newest - age : self->newest + self->memory - age];
+static size_t block_at(const lbfgs *self, size_t first) {
+    return self->size - first < BLOCK ? self->size - first : BLOCK;
 }
 
-/* Each pass over the direction both updates it and takes the inner product that the next pass needs. */
+static void take_products(lbfgs *self, const double *gradient) {
+    pair *newest = &self->pairs[self->count - 1];
+    for (pair *p = self->pairs; p <= newest; p++) {
+        nadir_fill(PRODUCTS, 0, p->products);
+    }
+    for (size_t first = 0; first < self->size; first += BLOCK) {
+        for (pair *p = self->pairs; p <= newest; p++) {
+            nadir_add_cross_products(block_at(self, first), p->s + first, p->y + first, gradient + first,
+                                     newest->y + first, p->products);
+        }
+    }
+    for (pair *p = self->pairs; p <= newest; p++) {
+        p->s_with[newest - p] = p->products[S_NEWEST];
+        p->y_with[newest - p] = p->products[Y_NEWEST];
+    }
+}
+
+/* With q = g - sum of alpha y, the inverse Hessian times g is gamma q + sum of (alpha - beta) s. */
+static void run_two_loops(lbfgs *self, double gamma) {
+    pair *pairs = self->pairs;
+    for (size_t i = self->count; i-- > 0;) {
+        double s_q = pairs[i].products[S_G];
+        for (size_t j = self->count - 1; j > i; j--) {
+            s_q -= pairs[j].alpha * pairs[i].s_with[j - i];
+        }
+        pairs[i].alpha = s_q / pairs[i].s_with[0];
+    }
+    for (size_t i = 0; i < self->count; i++) {
+        double y_q = pairs[i].products[Y_G], y_steps = 0;
+        for (size_t j = 0; j < self->count; j++) {
+            y_q -= pairs[j].alpha * (j < i ? pairs[j].y_with[i - j] : pairs[i].y_with[j - i]);
+        }
+        for (size_t j = 0; j < i; j++) {
+            y_steps += (pairs[j].alpha - pairs[j].beta) * pairs[j].s_with[i - j];
+        }
+        pairs[i].beta = (gamma * y_q + y_steps) / pairs[i].s_with[0];
+    }
+}
+
 static nadir_outcome propose(nadir_direction *base, const nadir_iterate *point, const double *gradient,
                              const bool *held, double *direction) {
     (void)point, (void)held;
     lbfgs *self = (lbfgs *)base;
-    size_t n = self->size;
-    nadir_scale(n, -1, gradient, direction);
-    if (self->count == 0) {
-        return NADIR_DONE;
+    double gamma = 1; /* The recursion starts from this multiple of the identity. */
+    if (self->count > 0) {
+        take_products(self, gradient);
+        gamma = self->pairs[self->count - 1].s_with[0] / self->pairs[self->count - 1].y_with[0];
+        run_two_loops(self, gamma);
     }
-    double product = nadir_dot(n, pair_of_age(self, 0)->s, direction);
-    for (size_t age = 0; age < self->count; age++) {
-        pair *p = pair_of_age(self, age);
-        p->alpha = p->rho * product;
-        const double *next = age + 1 < self->count ? pair_of_age(self, age + 1)->s : p->y;
-        product = nadir_add_scaled_then_dot(n, -p->alpha, p->y, direction, next);
-    }
-    nadir_scale(n, self->gamma, direction, direction);
-    product *= self->gamma;
-    for (size_t age = self->count; age-- > 0;) {
-        const pair *p = pair_of_age(self, age);
-        const double *next = age > 0 ? pair_of_age(self, age - 1)->y : p->s;
-        product = nadir_add_scaled_then_dot(n, p->alpha - p->rho * product, p->s, direction, next);
+    for (size_t first = 0; first < self->size; first += BLOCK) {
+        size_t count = block_at(self, first);
+        nadir_scale(count, -gamma, gradient + first, direction + first);
+        for (const pair *p = self->pairs; p < self->pairs + self->count; p++) {
+            nadir_add_two_scaled(count, p->beta - p->alpha, p->s + first, gamma * p->alpha, p->y + first,
+                                 direction + first);
+        }
     }
     return NADIR_DONE;
 }
 
+/* The next proposal takes the new pair's inner products. */
 static void learn(nadir_direction *base, double **s, double **y, double sy) {
+    (void)sy;
     lbfgs *self = (lbfgs *)base;
-    self->newest = (self->newest + 1) % self->memory;
-    self->count += self->count < self->memory;
-    self->gamma = sy / nadir_dot(self->size, *y, *y);
-    pair oldest = self->pairs[self->newest];
-    self->pairs[self->newest] = (pair){.s = *s, .y = *y, .rho = 1 / sy};
-    *s = oldest.s;
-    *y = oldest.y;
+    if (self->count == self->memory) {
+        pair oldest = self->pairs[0];
+        memmove(self->pairs, self->pairs + 1, --self->count * sizeof oldest);
+        self->pairs[self->count] = oldest;
+    }
+    pair *newest = &self->pairs[self->count++];
+    double *spare_s = newest->s, *spare_y = newest->y;
+    newest->s = *s;
+    newest->y = *y;
+    *s = spare_s;
+    *y = spare_y;
     base->scaled = true;
 }
 
@@ -70,8 +119,10 @@ nadir_direction *nadir_lbfgs_create(nadir_run *run) {
         return NULL;
     }
     for (size_t k = 0; k < memory; k++) {
-        pairs[k] =
-            (pair){.s = NADIR_TAKE(run->arena, double, run->size), .y = NADIR_TAKE(run->arena, double, run->size)};
+        pairs[k] = (pair){.s = NADIR_TAKE(run->arena, double, run->size),
+                          .y = NADIR_TAKE(run->arena, double, run->size),
+                          .s_with = NADIR_TAKE(run->arena, double, memory),
+                          .y_with = NADIR_TAKE(run->arena, double, memory)};
     }
     *self = (lbfgs){.base = {.propose = propose, .learn = learn, .forget = forget},
                     .size = run->size,
