@@ -76,6 +76,7 @@ def measure() -> Iterator[Row]:
         ("a fit to 1,000,000 rows", fit(1_000_000)),
         ("logistic regression, 100,000 x 100", logistic(100_000)),
         ("a dense quadratic, n = 2,000", dense_quadratic(2000)),
+        ("lbfgs on the banded quartic, n = 1,000,000", {**banded_quartic(1_000_000), "method": "lbfgs"}),
     ):
         body = json.dumps(problem).encode()
         alone = solve_seconds(body, "--workers", "1")

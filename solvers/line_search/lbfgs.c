@@ -3,17 +3,20 @@
  * are then read twice, a block at a time, where the plain recursion passes over the direction once for each. */
 #include <string.h>
 
+#include "core/budget.h"
 #include "linalg/vector.h"
 #include "line_search/direction.h"
 
 enum { BLOCK = 8192 }; /* Long enough to stream from memory, while two blocks stay in the second cache. */
+
+enum { TASKS = 8 }; /* For idle cores, once each has a block. */
 
 /* Inner products of a pair with the gradient g and with the newest y, in the order of nadir_add_cross_products. */
 enum { S_G, Y_G, S_NEWEST, Y_NEWEST, PRODUCTS };
 
 typedef struct {
     double *s, *y;
-    double products[PRODUCTS];
+    double products[TASKS][PRODUCTS]; /* Each task's, and then their sum in the first. */
     double *s_with, *y_with; /* s'y and y'y with the y of each pair that is no older, by how much newer it is. */
     double alpha, beta;
 } pair;
@@ -22,48 +25,80 @@ typedef struct {
     nadir_direction base;
     size_t size, memory, count;
     pair *pairs; /* Oldest first. */
+    const nadir_budget *budget;
+    size_t tasks;
+
+    /* During a proposal. */
+    const double *gradient;
+    double *direction;
+    double gamma; /* The recursion starts from this multiple of the identity. */
 } lbfgs;
 
-static size_t block_at(const lbfgs *self, size_t first) {
-    return self->size - first < BLOCK ? self->size - first : BLOCK;
+static size_t task_start(const lbfgs *self, size_t task) {
+    return self->size * task / self->tasks;
 }
 
-static void take_products(lbfgs *self, const double *gradient) {
+static size_t block_length(size_t first, size_t end) {
+    return end - first < BLOCK ? end - first : BLOCK;
+}
+
+static void take_products(void *data, size_t task) {
+    const lbfgs *self = data;
     pair *newest = &self->pairs[self->count - 1];
     for (pair *p = self->pairs; p <= newest; p++) {
-        nadir_fill(PRODUCTS, 0, p->products);
+        nadir_fill(PRODUCTS, 0, p->products[task]);
     }
-    for (size_t first = 0; first < self->size; first += BLOCK) {
+    for (size_t first = task_start(self, task), end = task_start(self, task + 1); first < end; first += BLOCK) {
         for (pair *p = self->pairs; p <= newest; p++) {
-            nadir_add_cross_products(block_at(self, first), p->s + first, p->y + first, gradient + first,
-                                     newest->y + first, p->products);
+            nadir_add_cross_products(block_length(first, end), p->s + first, p->y + first, self->gradient + first,
+                                     newest->y + first, p->products[task]);
         }
     }
+}
+
+static void gather_products(lbfgs *self) {
+    pair *newest = &self->pairs[self->count - 1];
     for (pair *p = self->pairs; p <= newest; p++) {
-        p->s_with[newest - p] = p->products[S_NEWEST];
-        p->y_with[newest - p] = p->products[Y_NEWEST];
+        for (size_t task = 1; task < self->tasks; task++) {
+            nadir_add_scaled(PRODUCTS, 1, p->products[task], p->products[0]);
+        }
+        p->s_with[newest - p] = p->products[0][S_NEWEST];
+        p->y_with[newest - p] = p->products[0][Y_NEWEST];
     }
+    self->gamma = newest->s_with[0] / newest->y_with[0];
 }
 
 /* With q = g - sum of alpha y, the inverse Hessian times g is gamma q + sum of (alpha - beta) s. */
-static void run_two_loops(lbfgs *self, double gamma) {
+static void run_two_loops(lbfgs *self) {
     pair *pairs = self->pairs;
     for (size_t i = self->count; i-- > 0;) {
-        double s_q = pairs[i].products[S_G];
+        double s_q = pairs[i].products[0][S_G];
         for (size_t j = self->count - 1; j > i; j--) {
             s_q -= pairs[j].alpha * pairs[i].s_with[j - i];
         }
         pairs[i].alpha = s_q / pairs[i].s_with[0];
     }
     for (size_t i = 0; i < self->count; i++) {
-        double y_q = pairs[i].products[Y_G], y_steps = 0;
+        double y_q = pairs[i].products[0][Y_G], y_steps = 0;
         for (size_t j = 0; j < self->count; j++) {
             y_q -= pairs[j].alpha * (j < i ? pairs[j].y_with[i - j] : pairs[i].y_with[j - i]);
         }
         for (size_t j = 0; j < i; j++) {
             y_steps += (pairs[j].alpha - pairs[j].beta) * pairs[j].s_with[i - j];
         }
-        pairs[i].beta = (gamma * y_q + y_steps) / pairs[i].s_with[0];
+        pairs[i].beta = (self->gamma * y_q + y_steps) / pairs[i].s_with[0];
+    }
+}
+
+static void combine_pairs(void *data, size_t task) {
+    const lbfgs *self = data;
+    for (size_t first = task_start(self, task), end = task_start(self, task + 1); first < end; first += BLOCK) {
+        size_t count = block_length(first, end);
+        double *block = self->direction + first;
+        nadir_scale(count, -self->gamma, self->gradient + first, block);
+        for (const pair *p = self->pairs; p < self->pairs + self->count; p++) {
+            nadir_add_two_scaled(count, p->beta - p->alpha, p->s + first, self->gamma * p->alpha, p->y + first, block);
+        }
     }
 }
 
@@ -71,20 +106,15 @@ static nadir_outcome propose(nadir_direction *base, const nadir_iterate *point, 
                              const bool *held, double *direction) {
     (void)point, (void)held;
     lbfgs *self = (lbfgs *)base;
-    double gamma = 1; /* The recursion starts from this multiple of the identity. */
+    self->gradient = gradient;
+    self->direction = direction;
+    self->gamma = 1;
     if (self->count > 0) {
-        take_products(self, gradient);
-        gamma = self->pairs[self->count - 1].s_with[0] / self->pairs[self->count - 1].y_with[0];
-        run_two_loops(self, gamma);
+        nadir_budget_share(self->budget, self->tasks, take_products, self);
+        gather_products(self);
+        run_two_loops(self);
     }
-    for (size_t first = 0; first < self->size; first += BLOCK) {
-        size_t count = block_at(self, first);
-        nadir_scale(count, -gamma, gradient + first, direction + first);
-        for (const pair *p = self->pairs; p < self->pairs + self->count; p++) {
-            nadir_add_two_scaled(count, p->beta - p->alpha, p->s + first, gamma * p->alpha, p->y + first,
-                                 direction + first);
-        }
-    }
+    nadir_budget_share(self->budget, self->tasks, combine_pairs, self);
     return NADIR_DONE;
 }
 
@@ -127,6 +157,8 @@ nadir_direction *nadir_lbfgs_create(nadir_run *run) {
     *self = (lbfgs){.base = {.propose = propose, .learn = learn, .forget = forget},
                     .size = run->size,
                     .memory = memory,
-                    .pairs = pairs};
+                    .pairs = pairs,
+                    .budget = run->budget,
+                    .tasks = run->size >= TASKS * BLOCK ? TASKS : 1};
     return &self->base;
 }

@@ -144,3 +144,13 @@ TEST_EACH(lbfgs_follows_bfgs_around_its_ring, 3) {
     chain.options.memory = 1 + 2 * _i;
     assert_close(try_to_solve(chain)->result.point[2050], expected, 1e-12);
 }
+
+/* With exact searches its steps are those of conjugate gradients: one for each distinct eigenvalue. */
+TEST(lbfgs_is_right_when_its_work_is_cut_into_tasks) {
+    const nadir_result *r =
+        &solve_to(NADIR_OPTIMAL, .objective = "sum((1 + i % 4)*(x[i] - sin(i))^2 for i in range(len(x)))",
+                  .size = 70001, .vector = true, .options = {.method = NADIR_LBFGS, .line_search = NADIR_EXACT})
+             ->result;
+    ck_assert_uint_eq(r->iterations, 4);
+    assert_close(r->point[70000], sin(70000), 1e-10);
+}
