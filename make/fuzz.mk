@@ -1,6 +1,7 @@
 # `make fuzz` runs each libFuzzer target of tests/fuzz for FUZZ_SECONDS; `make fuzz-NAME` runs one.
 # What they learn stays in build/fuzz/corpus, and an input that fails is written to build/fuzz.
 FUZZ_SECONDS ?= 600
+FUZZ_SEED ?= 0 # 0 draws one.
 FUZZ_TARGETS := $(basename $(notdir $(wildcard tests/fuzz/*.c)))
 FUZZ_SEEDS_problem := examples tests/fuzz/problem
 FUZZ_SEEDS_expression := tests/fuzz/expression
@@ -20,5 +21,5 @@ $(BUILD)/fuzzers/%: $(call objects,tests/fuzz/%.c) $(BUILD)/libapi.a $(BUILD)/li
 
 fuzz-%: fuzzers
 	@mkdir -p build/fuzz/corpus/$*
-	build/fuzz/fuzzers/$* -max_total_time=$(FUZZ_SECONDS) -max_len=2048 -timeout=30 -verbosity=0 -print_final_stats=1 \
+	build/fuzz/fuzzers/$* -max_total_time=$(FUZZ_SECONDS) -seed=$(strip $(FUZZ_SEED)) -max_len=2048 -timeout=30 -verbosity=0 -print_final_stats=1 \
 		-artifact_prefix=build/fuzz/$*- $(addprefix -dict=,$(wildcard tests/fuzz/$*.dict)) build/fuzz/corpus/$* $(FUZZ_SEEDS_$*)

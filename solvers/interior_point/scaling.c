@@ -27,8 +27,10 @@ static double rough_log(double value) {
     return (double)(bits & INT64_MAX) * 0x1p-52 - 1023;
 }
 
+/* An exponent that overflow has made NaN says nothing, and gives 1. */
 static double power_of_two(double exponent) {
     const double widest = 300;
+    exponent = isnan(exponent) ? 0 : exponent;
     uint64_t bits = (uint64_t)(nadir_clamp(exponent, -widest, widest) + 1023.5) << 52;
     double power;
     memcpy(&power, &bits, sizeof power);
