@@ -22,13 +22,13 @@ def frontier(assets: int, targets: list[float]) -> tuple[Problem, list[Problem]]
     """As a sweep, and as an array of separate problems."""
     random = np.random.default_rng(1)
     root = random.normal(size=(assets, assets))
-    data = {"S": packed(root @ root.T / assets), "mu": packed(np.linspace(0, 1, assets))}
+    data: Problem = {"S": packed(root @ root.T / assets), "mu": packed(np.linspace(0, 1, assets))}
     problem: Problem = {
         "minimize": "sum(S[i, j]*w[i]*w[j] for i in range(len(w)) for j in range(len(w)))",
         "variables": {"w": {"size": assets, "lower": 0}},
         "constraints": ["sum(w) == 1", "dot(mu, w) >= target"],
     }
-    separate = [{**problem, "data": {**data, "target": target}} for target in targets]
+    separate = [problem | {"data": data | {"target": target}} for target in targets]
     return {**problem, "data": data, "sweep": {"target": targets}}, separate
 
 
@@ -76,7 +76,7 @@ def measure() -> Iterator[Row]:
         ("a fit to 1,000,000 rows", fit(1_000_000)),
         ("logistic regression, 100,000 x 100", logistic(100_000)),
         ("a dense quadratic, n = 2,000", dense_quadratic(2000)),
-        ("lbfgs on the banded quartic, n = 1,000,000", {**banded_quartic(1_000_000), "method": "lbfgs"}),
+        ("lbfgs on the banded quartic, n = 1,000,000", banded_quartic(1_000_000) | {"method": "lbfgs"}),
     ):
         body = json.dumps(problem).encode()
         alone = solve_seconds(body, "--workers", "1")

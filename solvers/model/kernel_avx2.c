@@ -1,7 +1,9 @@
 #ifdef __x86_64__
+#if !defined(__AVX2__) && !defined(__clang_analyzer__)
+#error "Compile this file with -mavx2."
+#endif
 #define KERNEL nadir_kernel_avx2
 #define LANES 4
-#define TARGET __attribute__((target("avx2")))
 #define LIBMVEC_PREFIX "_ZGVdN4"
 #include "model/kernel_template.h"
 #endif

@@ -1,7 +1,9 @@
 #ifdef __x86_64__
+#if !defined(__AVX512DQ__) && !defined(__clang_analyzer__)
+#error "Compile this file with -mavx512f -mavx512dq."
+#endif
 #define KERNEL nadir_kernel_avx512
 #define LANES 8
-#define TARGET __attribute__((target("avx512f,avx512dq")))
 #define LIBMVEC_PREFIX "_ZGVeN8"
 #include "model/kernel_template.h"
 #endif

@@ -1,4 +1,4 @@
-/* The vector kernel, compiled once per instruction set. The including file defines KERNEL (its name), LANES, TARGET
+/* The vector kernel, compiled once per instruction set. The including file defines KERNEL (its name), LANES
  * and, where glibc has vector functions, LIBMVEC_PREFIX.
  *
  * Each instruction runs over a whole block before the next begins. The last vector of a block may hold lanes past the
@@ -8,7 +8,7 @@
 typedef double lanes __attribute__((vector_size(LANES * sizeof(double)), aligned(sizeof(double)), may_alias));
 typedef int64_t mask __attribute__((vector_size(LANES * sizeof(double))));
 
-#define INLINE TARGET static inline __attribute__((always_inline))
+#define INLINE static inline __attribute__((always_inline))
 
 INLINE lanes broadcast(double value) {
     return value - (lanes){0}; /* Subtracting keeps the sign of a zero. */
@@ -43,8 +43,8 @@ INLINE lanes vector_sqrt(lanes a) {
     X(NADIR_ATAN, atan) X(NADIR_SINH, sinh) X(NADIR_COSH, cosh)   X(NADIR_TANH, tanh)   X(NADIR_ERF, erf)
 
 #ifdef LIBMVEC_PREFIX
-#define DECLARE(operation, name) TARGET lanes vector_##name(lanes) __asm__(LIBMVEC_PREFIX "v_" #name);
-TARGET lanes vector_pow(lanes, lanes) __asm__(LIBMVEC_PREFIX "vv_pow");
+#define DECLARE(operation, name) lanes vector_##name(lanes) __asm__(LIBMVEC_PREFIX "v_" #name);
+lanes vector_pow(lanes, lanes) __asm__(LIBMVEC_PREFIX "vv_pow");
 #else
 #define DECLARE(operation, name) INLINE lanes vector_##name(lanes a) { return each_lane(operation, a, a); }
 INLINE lanes vector_pow(lanes a, lanes b) { return each_lane(NADIR_POWER, a, b); }
@@ -201,7 +201,7 @@ INLINE void run_block(const nadir_program *program, size_t first, size_t count, 
     }
 }
 
-TARGET void KERNEL(const nadir_program *program, size_t first, size_t end, const nadir_workspace *workspace) {
+void KERNEL(const nadir_program *program, size_t first, size_t end, const nadir_workspace *workspace) {
     for (; first < end; first += program->block) {
         run_block(program, first, end - first < program->block ? end - first : program->block, workspace);
     }

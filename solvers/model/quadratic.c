@@ -26,7 +26,7 @@ static void survey_rows(void *data, size_t task) {
     survey_round *round = data;
     const double *q = round->q;
     size_t n = round->n, top = round->first_row + task * TILE, height = n - top < TILE ? n - top : TILE;
-    double below = 0, above = 0, unequal = 0, not_finite = 0, mirror[TILE][TILE];
+    double below = 0, above = 0, unequal = 0, not_finite = 0, mirror[TILE][TILE] = {{0}};
     for (size_t left = 0; left <= top; left += TILE) {
         for (size_t j = left; j < left + TILE && j < n; j++) {
             for (size_t i = 0; i < height; i++) {
