@@ -225,10 +225,13 @@ static bool make(attempt_series *attempts, const planned_attempt *next) {
     if (!descend(attempts, next, &ending)) {
         return false;
     }
+    /* Another form may be finite where the user's own is not. */
+    bool is_finite = isfinite(solver->point.value) && nadir_all_finite(solver->run.rows, solver->point.rows);
+    ending.status = is_finite || nadir_is_cut_short(ending.status) ? ending.status : NADIR_UNDEFINED;
     bool is_claim = ending.status == NADIR_UNBOUNDED || (ending.status == NADIR_INFEASIBLE && ending.global) ||
                     (ending.status == NADIR_OPTIMAL && next->from == FROM_LOWEST);
-    if (is_claim ||
-        (ending.status != NADIR_UNDEFINED && !nadir_is_better(&solver->run, &solver->lowest, &solver->point))) {
+    if (is_claim || (is_finite && ending.status != NADIR_UNDEFINED &&
+                     !nadir_is_better(&solver->run, &solver->lowest, &solver->point))) {
         *attempts->ending = ending;
         return true;
     }
@@ -292,10 +295,9 @@ static bool persevere(attempt_series *attempts) {
     return true;
 }
 
-bool nadir_attempt_all(nadir_solver *solver, nadir_ending *ending) {
+bool nadir_attempt_in_turn(nadir_solver *solver, size_t first_iteration, nadir_ending *ending) {
     nadir_copy(solver->run.size, solver->point.x, solver->origin);
-    attempt_series attempts = {
-        .solver = solver, .first_iteration = solver->journal->iterations - solver->warm_iterations, .ending = ending};
+    attempt_series attempts = {.solver = solver, .first_iteration = first_iteration, .ending = ending};
     if (!solver->automatic) {
         return nadir_descend(solver, (nadir_stages){{solver->run.options->method}, 1, 0}, iterations_left(&attempts),
                              ending);
@@ -306,4 +308,9 @@ bool nadir_attempt_all(nadir_solver *solver, nadir_ending *ending) {
         }
     }
     return persevere(&attempts);
+}
+
+bool nadir_attempt_all(nadir_solver *solver, nadir_ending *ending) {
+    size_t first_iteration = solver->journal->iterations - solver->warm_iterations;
+    return nadir_attempt_in_turn(solver, first_iteration, ending) && nadir_look_around(solver, first_iteration, ending);
 }

@@ -88,6 +88,7 @@ static bool concludes(nadir_descent *d, const nadir_judgement *judgement) {
     case NADIR_FOUND_INFEASIBLE:
         nadir_describe_claim(d->solver, judgement, d->ending->message);
         d->ending->global = judgement->global;
+        d->ending->surroundings = judgement->surroundings;
         if (judgement->finding == NADIR_FOUND_UNBOUNDED && d->run->rows > 0) {
             move_to(d, nadir_verdict_witness(d->solver->verdict));
         }

@@ -1,4 +1,5 @@
 /* nadir_solve: sets a solve up, and puts its answer in the user's terms. */
+#include <float.h>
 #include <math.h>
 #include <string.h>
 
@@ -26,12 +27,14 @@ static bool set_up(nadir_solver *solver) {
     return nadir_solver_set_up(solver, model, nadir_model_facts(model)) && nadir_fix_forced_variables(solver);
 }
 
-/* An optimum may lie just inside a bound on which f is not finite, with a slope that only that bound can take up. */
+/* An optimum may lie just inside a bound on which f is not finite, with a slope that only that bound can take up;
+ * or off a bound by mere rounding. */
 static bool presses(const nadir_solver *solver, size_t i, double slope) {
     const nadir_facts *facts = solver->run.facts;
     double x = solver->point.x[i], tolerance = solver->run.options->tolerance;
     double room = slope > 0 ? x - facts->lower[i] : facts->upper[i] - x;
-    return nadir_is_held(facts, i, x, slope) || (room <= tolerance && fabs(slope) > tolerance);
+    return nadir_is_held(facts, i, x, slope) ||
+           (room <= tolerance && (fabs(slope) > tolerance || room <= DBL_EPSILON * fabs(slope)));
 }
 
 /* A multiplier becomes the change of the user's objective per unit added to the end that holds. That of a bound is the

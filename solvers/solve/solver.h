@@ -5,6 +5,7 @@
  *     multistart.c    one start after another
  *     warm.c          an earlier answer first, and then the model's own start
  *     attempts.c      what is tried from one start
+ *     surroundings.c  a last look around a local optimum
  *     crossing.c      the search through the smooth pieces of a problem with kinks
  *     descent.c       the one loop: a method's steps, with limits and progress
  *     ruling.c        what the loop asks the verdict, and does about its answer */
@@ -20,6 +21,7 @@ enum { NADIR_MESSAGE_SIZE = 512 };
 typedef struct {
     nadir_status status;
     bool global;
+    nadir_surroundings surroundings;
     bool at_vertex; /* The simplex method found the point. */
     nadir_method method;
     char message[NADIR_MESSAGE_SIZE];
@@ -118,9 +120,17 @@ bool nadir_is_better(const nadir_run *run, const nadir_iterate *a, const nadir_i
 /* ---- attempts.c and descent.c: each goes from the point's x, and leaves its answer in the point ---- */
 
 NADIR_MUST_CHECK bool nadir_attempt_all(nadir_solver *solver, nadir_ending *ending);
+
+/* That without the last look. `max_iterations` counts from the journal's `first_iteration`. */
+NADIR_MUST_CHECK bool nadir_attempt_in_turn(nadir_solver *solver, size_t first_iteration, nadir_ending *ending);
 NADIR_MUST_CHECK bool nadir_descend(nadir_solver *solver, nadir_stages stages, size_t limit, nadir_ending *ending);
 
 bool nadir_has_smooth_rows(nadir_solver *solver); /* So that the first attempt is the interior point's. */
+
+/* ---- surroundings.c ---- */
+
+/* Polls around the ending's optimum, and goes on from any better point. */
+NADIR_MUST_CHECK bool nadir_look_around(nadir_solver *solver, size_t first_iteration, nadir_ending *ending);
 
 /* ---- warm.c ---- */
 

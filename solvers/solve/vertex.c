@@ -5,6 +5,9 @@
 #include "simplex/crossover.h"
 #include "solve/solver.h"
 
+/* Times the answer's size. A vertex beyond lies on a limit that was meant as none, and rounding would swamp it. */
+static const double FURTHEST = 1e7;
+
 static double distance_between(size_t size, const double *a, const double *b) {
     double distance = 0;
     for (size_t j = 0; j < size; j++) {
@@ -21,7 +24,8 @@ void nadir_move_to_vertex(nadir_solver *solver, nadir_ending *ending) {
     }
     nadir_iterate *vertex = &solver->spare;
     nadir_iterate_copy(run, &solver->point, vertex);
-    bool found = nadir_find_vertex(run, &solver->point, vertex);
+    bool found = nadir_find_vertex(run, &solver->point, vertex) &&
+                 distance_between(run->size, solver->point.x, vertex->x) <= FURTHEST;
     double distance = found ? distance_between(run->size, vertex->x, solver->point.x) : INFINITY;
     if (distance == 0) {
         return;

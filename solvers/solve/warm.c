@@ -137,6 +137,7 @@ bool nadir_attempt_warm(nadir_solver *solver, nadir_ending *ending) {
         solver->warmth = warmth;
         bool done = nadir_descend(solver, (nadir_stages){{NADIR_INTERIOR_POINT}, 1, 0}, solver->max_iterations, ending);
         solver->warmth = NADIR_COLD;
+        done = done && nadir_look_around(solver, 0, ending);
         if (!done || is_settled(solver, ending)) {
             return done;
         }

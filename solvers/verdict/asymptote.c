@@ -196,13 +196,30 @@ static bool has_dwindled(nadir_verdict *verdict) {
     return now > 0 && slope_at(verdict, NADIR_BEYOND) < now;
 }
 
+static bool is_left_behind(double squared_share) {
+    const double most = 1e-9, rounding = 1e-24;
+    return squared_share < most && squared_share > rounding;
+}
+
+/* The entries of one cone share a unit, so their ratio needs neither a start nor a slope. */
+static bool cone_leaves_entry_behind(const nadir_verdict *verdict) {
+    NADIR_EACH_CONE (cone, verdict->run->facts) {
+        for (size_t i = cone->first_row; i < cone->first_row + cone->rows; i++) {
+            double share = verdict->point->rows[i] / verdict->point->x[cone->head];
+            if (!isnan(verdict->rows.ends[i]) && is_left_behind(share * share)) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
 /* Leaves in `ray` the moves that are worth most, by the terms of their slopes. False unless one of those has come far,
  * or has left another variable far behind. Lifted variables only follow the user's. */
 static bool find_leaders(nadir_verdict *verdict) {
     const nadir_facts *facts = verdict->run->facts;
-    const double left_behind = 1e-9, rounding = 1e-24; /* Squares of shares of a variable. */
     double most = 0;
-    bool is_far = false;
+    bool is_far = cone_leaves_entry_behind(verdict);
     for (size_t j = 0; j < facts->size; j++) {
         verdict->ray[j] = open_move(verdict, j);
         most = nadir_max(j < verdict->run->shown_size ? fabs(verdict->ray[j]) * verdict->terms[j] : 0, most);
@@ -211,8 +228,8 @@ static bool find_leaders(nadir_verdict *verdict) {
         double start = fabs(start_of(facts, j)), unit = start > 0 ? nadir_min(start, 1) : 1;
         verdict->ray[j] = fabs(verdict->ray[j]) * verdict->terms[j] > NADIR_FAR_BEHIND * most ? verdict->ray[j] : 0;
         double share = fabs(verdict->point->x[j]) * verdict->terms[j] / most;
-        is_far |= j < verdict->run->shown_size &&
-                  (fabs(verdict->ray[j]) > NADIR_RUNAWAY * unit || (share < left_behind && share > rounding));
+        is_far |=
+            j < verdict->run->shown_size && (fabs(verdict->ray[j]) > NADIR_RUNAWAY * unit || is_left_behind(share));
     }
     return is_far && most > 0;
 }
@@ -223,8 +240,24 @@ static bool may_near_a_limit(nadir_verdict *verdict) {
            find_runaways(verdict);
 }
 
+/* A row such as y >= exp(-x) has driven x out, though y may have stopped short of it by less than the tolerance. */
+static void count_rows_within_correction(nadir_verdict *verdict) {
+    const nadir_run *run = verdict->run;
+    if (run->facts->row_degree != NADIR_NOT_POLYNOMIAL || !verdict->judgement.correction) {
+        return;
+    }
+    nadir_run_move(run, verdict->point->x, 1, verdict->judgement.correction, verdict->trial.x);
+    nadir_model_rows(run->model, verdict->trial.x, verdict->trial.rows);
+    for (size_t i = 0; i < nadir_plain_rows(run->facts); i++) {
+        double row = verdict->trial.rows[i], violation = nadir_violation_of(run->facts, i, row);
+        verdict->rows.ends[i] =
+            isnan(verdict->rows.ends[i]) && violation != 0 ? row - violation : verdict->rows.ends[i];
+    }
+}
+
 static bool has_faded(nadir_verdict *verdict) {
     const nadir_facts *facts = verdict->run->facts;
+    count_rows_within_correction(verdict);
     return (facts->degree == NADIR_NOT_POLYNOMIAL || facts->row_degree == NADIR_NOT_POLYNOMIAL) &&
            (has_underflowed(verdict, open_move) || has_underflowed(verdict, open_offset) || has_dwindled(verdict) ||
             (may_near_a_limit(verdict) && (nears_its_limit(verdict, 0) || nears_its_limit(verdict, NADIR_FAR_BEHIND))));

@@ -57,12 +57,14 @@ static bool is_rounding_error(const nadir_verdict *verdict, size_t row) {
     return true;
 }
 
+/* Or may have done so with its noise: a curved row has some even where it has no slope. */
 static bool outweighs_objective(const nadir_verdict *verdict, size_t row) {
     const nadir_sparse *jacobian = verdict->rows.jacobian;
-    bool outweighs = false;
+    bool outweighs = false, curved = !nadir_is_linear_row(verdict->run->facts, row);
     for (nadir_index p = jacobian->starts[row]; p < jacobian->starts[row + 1]; p++) {
         double own = fabs(verdict->point->gradient[jacobian->indices[p]]);
         outweighs |= own > 0 && !(fabs(verdict->point->multipliers[row] * jacobian->values[p]) <= ROUNDINGS * own);
+        outweighs |= curved && verdict->gradient_noise[jacobian->indices[p]] > verdict->run->options->tolerance;
     }
     return outweighs;
 }
@@ -74,8 +76,8 @@ bool nadir_verdict_clean_multipliers(nadir_verdict *verdict) {
     nadir_verdict_sum_slopes(verdict, point->gradient);
     double energy = nadir_dot(facts->size, verdict->terms, verdict->span);
     bool changed = false, swamped = false;
-    bool is_constant = facts->degree <= 1 && nadir_max_norm(facts->size, point->gradient) == 0;
-    for (size_t i = nadir_plain_rows(facts); i < facts->rows && is_constant; i++) {
+    bool is_level = nadir_max_norm(facts->size, point->gradient) == 0; /* Then any multipliers only cancel. */
+    for (size_t i = nadir_plain_rows(facts); i < facts->rows && is_level; i++) {
         point->multipliers[i] = 0;
         changed = true;
     }
@@ -83,7 +85,7 @@ bool nadir_verdict_clean_multipliers(nadir_verdict *verdict) {
     for (size_t i = 0; i < nadir_plain_rows(facts); i++) {
         double y = point->multipliers[i], end = y > 0 ? facts->row_upper[i] : facts->row_lower[i];
         double slack = fabs(point->rows[i] - end);
-        bool counts = y != 0 && isfinite(y) && !is_constant && !is_rounding_error(verdict, i);
+        bool counts = y != 0 && isfinite(y) && !is_level && !is_rounding_error(verdict, i);
         bool active = end == rows->ends[i] || slack <= rows->allowances[i];
         if (counts && !active && isnan(rows->ends[i]) && is_nearly_active(verdict, i, slack, energy)) {
             rows->pending = active = true;

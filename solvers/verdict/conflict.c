@@ -67,7 +67,7 @@ static double squared_violation(const nadir_facts *facts, const double *weights,
                                 double *multipliers) {
     double sum = 0;
     for (size_t i = 0; i < facts->rows; i++) {
-        double violation = rows[i] - nadir_clamp(rows[i], facts->row_lower[i], facts->row_upper[i]);
+        double violation = nadir_violation_of(facts, i, rows[i]);
         sum += weights[i] * violation * violation;
         if (multipliers) {
             multipliers[i] = weights[i] * violation;
@@ -152,6 +152,36 @@ static bool nothing_nearby_is_nearer(nadir_verdict *verdict, const double *weigh
     return true;
 }
 
+/* Whether the trial misses no row of the user's by more than `before`, and each violated one by clearly less. */
+static bool lessens_every_violation(nadir_verdict *verdict, const double *before) {
+    const nadir_facts *facts = nadir_model_facts(verdict->shown);
+    double *after = verdict->trial.rows;
+    bool lessens = true;
+    nadir_model_rows(verdict->shown, verdict->trial.x, after);
+    for (size_t i = 0; i < facts->rows && lessens; i++) {
+        lessens = fabs(nadir_violation_of(facts, i, after[i])) <=
+                  (1 - NADIR_GAIN_MARGIN * SETTLED) * fabs(nadir_violation_of(facts, i, before[i]));
+    }
+    return lessens;
+}
+
+/* A lifted variable takes a share of the violation, so the minimum is not the user's own. It is one for some weights of
+ * the user's rows if no move lessens all of them. */
+static bool lifting_has_misled(nadir_verdict *verdict) {
+    nadir_run *run = verdict->run;
+    size_t rays = run->model == verdict->shown ? 0 : nadir_affordable_rays(verdict);
+    double *rows = verdict->face->residuals;
+    nadir_model_rows(verdict->shown, verdict->point->x, rows);
+    for (size_t k = 0; k < rays; k++) {
+        nadir_verdict_draw_unevenly(verdict);
+        nadir_run_move(run, verdict->point->x, NADIR_BEYOND, verdict->direction, verdict->trial.x);
+        if (lessens_every_violation(verdict, rows)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 /* Linear rows have a certificate if they conflict, and without one may meet far away. */
 static bool is_least_violation(nadir_verdict *verdict, const double *weights) {
     const nadir_facts *facts = verdict->run->facts;
@@ -167,7 +197,8 @@ static bool is_least_violation(nadir_verdict *verdict, const double *weights) {
         return false;
     }
     verdict->judgement.global = weighs_convex_rows(verdict);
-    return verdict->judgement.global || nothing_nearby_is_nearer(verdict, weights, squares);
+    return verdict->judgement.global || (nothing_nearby_is_nearer(verdict, weights, squares) &&
+                                         !nadir_verdict_is_on_oblique_edge(verdict) && !lifting_has_misled(verdict));
 }
 
 /* The row of the user's that adds most to the conflict. */

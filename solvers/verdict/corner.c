@@ -94,12 +94,45 @@ bool nadir_verdict_is_at_least_value(nadir_verdict *verdict) {
            nadir_min(NADIR_NOISE_OF_DIFFERENCE * rounding, verdict->run->options->tolerance);
 }
 
+/* With each steep variable moved uphill by `uphill` of its span, but that of `exception` downhill by far less. */
+static bool is_defined_nearby(nadir_verdict *verdict, double uphill, size_t exception) {
+    const double far_less = 1e-3;
+    nadir_run *run = verdict->run;
+    const double *slopes = nadir_slopes_of(verdict->point);
+    for (size_t j = 0; j < run->size; j++) {
+        double move =
+            verdict->held[j] || fabs(slopes[j]) <= run->options->tolerance ? 0 : nadir_verdict_span(verdict, j);
+        verdict->direction[j] = copysign(move, slopes[j]) * (j == exception ? -far_less : 1);
+    }
+    nadir_run_move(run, verdict->point->x, uphill, verdict->direction, verdict->trial.x);
+    if (run->rows > 0) {
+        nadir_model_rows(run->model, verdict->trial.x, verdict->trial.rows);
+    }
+    return isfinite(nadir_run_value(run, verdict->trial.x)) && nadir_all_finite(run->rows, verdict->trial.rows);
+}
+
+/* An edge that belongs to one variable stops it whatever the others do. */
+bool nadir_verdict_is_on_oblique_edge(nadir_verdict *verdict) {
+    const double *slopes = nadir_slopes_of(verdict->point);
+    size_t trials = is_defined_nearby(verdict, -AROUND, SIZE_MAX) ? 0 : nadir_affordable_rays(verdict);
+    for (size_t j = 0; j < verdict->run->size && trials > 0; j++) {
+        if (!verdict->held[j] && fabs(slopes[j]) > verdict->run->options->tolerance) {
+            if (is_defined_nearby(verdict, NADIR_NEARBY, j)) {
+                return true;
+            }
+            trials--;
+        }
+    }
+    return false;
+}
+
 bool nadir_verdict_is_excused_by_corner(nadir_verdict *verdict) {
     const nadir_run *run = verdict->run;
     bool excused = verdict->judgement.shortfall > 1 || verdict->point->optimality > run->options->tolerance;
     return excused && (run->facts->degree == NADIR_NOT_POLYNOMIAL || run->facts->row_degree == NADIR_NOT_POLYNOMIAL) &&
-           !nadir_verdict_is_at_least_value(verdict) && values_show_corner(verdict, true) &&
-           (values_show_corner(verdict, false) || !tips_at_zero_hold(verdict));
+           !nadir_verdict_is_at_least_value(verdict) &&
+           (nadir_verdict_is_on_oblique_edge(verdict) ||
+            (values_show_corner(verdict, true) && (values_show_corner(verdict, false) || !tips_at_zero_hold(verdict))));
 }
 
 /* At a minimum, each slope would be far steeper next to the point than at it. */

@@ -63,6 +63,8 @@ double nadir_face_measure_tips(const nadir_verdict *verdict, double *residuals);
 
 /* ---- face_probe.c ---- */
 
+bool nadir_face_can_afford_more(const nadir_verdict *verdict); /* Trials at this point. */
+
 /* Brings the trial back to the feasible set, and to the held rows. */
 double nadir_face_value_of_trial(nadir_verdict *verdict);
 

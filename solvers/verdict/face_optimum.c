@@ -256,6 +256,17 @@ static bool multipliers_have_diverged(nadir_verdict *verdict, const nadir_balanc
     return true;
 }
 
+/* One that is active without a multiplier, as x y >= 1 is far down its asymptote. */
+static bool has_idle_curved_row(const nadir_verdict *verdict) {
+    const nadir_facts *facts = verdict->run->facts;
+    for (size_t i = 0; i < facts->rows && facts->row_degree > 1; i++) {
+        if (!isnan(verdict->rows.ends[i]) && verdict->point->multipliers[i] == 0 && !nadir_is_linear_row(facts, i)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 bool nadir_face_is_optimal(nadir_verdict *verdict) {
     nadir_balance balance = nadir_verdict_balance(verdict);
     bool first_order = verdict->rows.met && !verdict->rows.pending && !balance.steep;
@@ -274,7 +285,7 @@ bool nadir_face_is_optimal(nadir_verdict *verdict) {
     bool convex = verdict->judgement.global = nadir_verdict_is_convex(verdict);
     if (first_order && convex && !undecided && !balance.loose && balance.gap <= nadir_verdict_negligible(verdict) &&
         !matters(verdict, balance.hidden)) {
-        verdict->is_soft |= far_out || verdict->run->facts->cone_count > 0;
+        verdict->is_soft |= far_out || verdict->run->facts->cone_count > 0 || has_idle_curved_row(verdict);
         return true;
     }
     verdict->value_of_trial = nadir_face_value_of_trial;

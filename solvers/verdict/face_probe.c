@@ -11,7 +11,7 @@
 /* In operations: about 0.1 ms. A large problem gets this many factorisations instead, and more where it curves down. */
 static const double AFFORDABLE = 1.5e5, AFFORDABLE_FACTORS = 6, FACTORS_AT_A_SADDLE = 60;
 
-static bool can_afford_more(const nadir_verdict *verdict) {
+bool nadir_face_can_afford_more(const nadir_verdict *verdict) {
     const nadir_face *face = verdict->face;
     double factors = face->curves_down ? FACTORS_AT_A_SADDLE : AFFORDABLE_FACTORS;
     return face->effort < AFFORDABLE * face->suspicion + factors * nadir_ldl_predicted(face->kkt.ldl)->flops &&
@@ -20,9 +20,7 @@ static bool can_afford_more(const nadir_verdict *verdict) {
 
 /* ---- Returning to the feasible set ---- */
 
-static double violation_of(const nadir_facts *facts, size_t row, double value) {
-    return value - nadir_clamp(value, facts->row_lower[row], facts->row_upper[row]);
-}
+static const double LOST_IN_MOVE = 1e-15; /* A residual of this share of the move is its rounding, as a rule. */
 
 /* Holds the rows that the trial violates, sets the held rows' residuals, and returns the largest that is no rounding.
  */
@@ -31,8 +29,8 @@ static double measure_trial(nadir_verdict *verdict, double *residuals, bool *cau
     nadir_face *face = verdict->face;
     double largest = nadir_face_measure_tips(verdict, residuals);
     for (size_t i = 0, k = facts->size; i < nadir_plain_rows(facts); i++, k++) {
-        double row = verdict->trial.rows[i], violation = violation_of(facts, i, row);
-        double own = verdict->rows.met ? fabs(violation_of(facts, i, verdict->point->rows[i])) : 0;
+        double row = verdict->trial.rows[i], violation = nadir_violation_of(facts, i, row);
+        double own = verdict->rows.met ? fabs(nadir_violation_of(facts, i, verdict->point->rows[i])) : 0;
         double rounding = nadir_max(own, verdict->rows.met ? verdict->rows.noise[i] : 0);
         if (face->trial_weights[k] == 0 && fabs(violation) > rounding) {
             face->trial_weights[k] = NADIR_HELD;
@@ -49,7 +47,7 @@ static bool linearise_at_trial(nadir_verdict *verdict) {
     const nadir_run *run = verdict->run;
     nadir_face *face = verdict->face;
     nadir_combine(run->size, verdict->trial.x, -1, verdict->point->x, verdict->work);
-    double least = nadir_min(1, nadir_max_norm(run->size, verdict->work));
+    double least = verdict->spans_are_reaches ? 0 : nadir_min(1, nadir_max_norm(run->size, verdict->work));
     for (size_t j = 0; j < run->size; j++) {
         double x = verdict->trial.x[j], unit = nadir_max(verdict->span[j], least);
         face->trial_weights[j] = x == run->facts->lower[j] || x == run->facts->upper[j] ? NADIR_HELD : 0;
@@ -59,11 +57,11 @@ static bool linearise_at_trial(nadir_verdict *verdict) {
     return nadir_face_factor_projection(face, face->trial_weights) == NADIR_DONE;
 }
 
-/* The chord method while it converges fast, and Newton's otherwise. Returns the residual that is left, over the move.
- */
-static double return_to_rows(nadir_verdict *verdict) {
+/* The chord method while it converges fast, and Newton's otherwise. Returns the residual that is left, over the move;
+ * at `done` that is enough. */
+static double return_to_rows(nadir_verdict *verdict, double done) {
     const int most_steps = 10;
-    const double fast = 0.1, done = 1e-15;
+    const double fast = 0.1;
     nadir_run *run = verdict->run;
     nadir_face *face = verdict->face;
     double first = 0, before = INFINITY, *residuals = face->change;
@@ -84,7 +82,7 @@ static double return_to_rows(nadir_verdict *verdict) {
             return left == 0 ? 0 : left / first;
         }
         fresh = stale || caught || left > fast * before;
-        if (fresh && !((verdict->lines == 0 || can_afford_more(verdict)) && linearise_at_trial(verdict))) {
+        if (fresh && !((verdict->lines == 0 || nadir_face_can_afford_more(verdict)) && linearise_at_trial(verdict))) {
             return left / first;
         }
         nadir_face_solve(face, NULL, residuals, verdict->work, NULL);
@@ -101,7 +99,7 @@ bool nadir_face_project(nadir_verdict *verdict, double *x) {
     nadir_copy(verdict->run->size, x, verdict->trial.x);
     verdict->rows.met = false;
     face->disturbed = true;
-    bool done = return_to_rows(verdict) <= near_enough;
+    bool done = return_to_rows(verdict, LOST_IN_MOVE) <= near_enough;
     nadir_copy(verdict->run->size, verdict->trial.x, x);
     return done;
 }
@@ -112,8 +110,8 @@ static bool is_feasible(nadir_verdict *verdict) {
     double *noise = verdict->face->change;
     nadir_model_noise(run->model, verdict->trial.x, NULL, verdict->work, noise);
     for (size_t i = 0; i < run->rows; i++) {
-        double violation = fabs(violation_of(run->facts, i, verdict->trial.rows[i]));
-        if (violation > fabs(violation_of(run->facts, i, verdict->point->rows[i])) &&
+        double violation = fabs(nadir_violation_of(run->facts, i, verdict->trial.rows[i]));
+        if (violation > fabs(nadir_violation_of(run->facts, i, verdict->point->rows[i])) &&
             !(violation <= NADIR_NOISE_OF_DIFFERENCE * (noise[i] + verdict->rows.noise[i]) +
                                DBL_EPSILON * verdict->rows.allowances[i])) {
             return false;
@@ -123,10 +121,10 @@ static bool is_feasible(nadir_verdict *verdict) {
 }
 
 /* The held rows' residuals are charged at their multipliers, so that what is left of them buys nothing. */
-double nadir_face_value_of_trial(nadir_verdict *verdict) {
+static double value_on_rows(nadir_verdict *verdict, double done) {
     const double near_enough = 1e-6;
     const nadir_iterate *point = verdict->point;
-    if (!(return_to_rows(verdict) <= near_enough)) {
+    if (!(return_to_rows(verdict, done) <= near_enough)) {
         return NAN;
     }
     double value = nadir_run_value(verdict->run, verdict->trial.x), doubt = 0;
@@ -137,10 +135,21 @@ double nadir_face_value_of_trial(nadir_verdict *verdict) {
             doubt += NADIR_NOISE_OF_DIFFERENCE * fabs(point->multipliers[i]) * verdict->rows.noise[i];
         }
     }
-    if (fabs(value - point->value) <= doubt) {
-        return point->value;
+    return fabs(value - point->value) <= doubt ? point->value : value;
+}
+
+static bool is_false_gain(nadir_verdict *verdict, double value) {
+    return value < verdict->point->value - verdict->noise && !is_feasible(verdict);
+}
+
+/* The terms of y = x^3 next to 0 are far smaller than the move, so a gain is worth a second, exact return. */
+double nadir_face_value_of_trial(nadir_verdict *verdict) {
+    double value = value_on_rows(verdict, LOST_IN_MOVE);
+    if (!is_false_gain(verdict, value)) {
+        return value;
     }
-    return value < point->value - verdict->noise && !is_feasible(verdict) ? NAN : value;
+    value = value_on_rows(verdict, 0);
+    return is_false_gain(verdict, value) ? NAN : value;
 }
 
 /* ---- Where the quadratic model holds ---- */
@@ -266,7 +275,7 @@ enum { FLATTENINGS = 3, STEEP_FLATTENINGS = 12 };
  * hard question in general (Murty and Kabadi 1987), so they are drawn too. */
 static bool probe_mixtures(nadir_verdict *verdict, bool convex, size_t count) {
     const double uneven = 0.35, small = 0.15;
-    for (size_t k = 0; k < count && (k == 0 || can_afford_more(verdict)) && is_ready(verdict, convex); k++) {
+    for (size_t k = 0; k < count && (k == 0 || nadir_face_can_afford_more(verdict)) && is_ready(verdict, convex); k++) {
         draw(verdict, k % 3 ? uneven : 0, k % 3 == 1 ? 0 : small);
         bool found = k % 2 == 1 || flatten(verdict, verdict->face->curves_down ? STEEP_FLATTENINGS : FLATTENINGS);
         if (found && nadir_probe_line(verdict, verdict->direction)) {

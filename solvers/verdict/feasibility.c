@@ -3,6 +3,7 @@
 #include <float.h>
 #include <math.h>
 
+#include "core/random.h"
 #include "linalg/vector.h"
 #include "verdict/inquiry.h"
 
@@ -109,6 +110,44 @@ static void decide(nadir_verdict *verdict) {
     }
 }
 
+static bool is_excused_by_noise(const nadir_verdict *verdict, size_t row) {
+    const nadir_run *run = verdict->run;
+    return !nadir_is_linear_row(run->facts, row) &&
+           fabs(nadir_violation_of(run->facts, row, verdict->point->rows[row])) > run->options->tolerance;
+}
+
+/* Whether those rows change about as their slopes say, over a move of some roundings. */
+static bool slopes_hold(nadir_verdict *verdict, double side) {
+    const double roundings = 1000;
+    const nadir_run *run = verdict->run;
+    const nadir_sparse *jacobian = verdict->rows.jacobian;
+    uint64_t seed = 0;
+    for (size_t j = 0; j < run->size; j++) {
+        verdict->work[j] = side * roundings * DBL_EPSILON * verdict->point->x[j] * nadir_random_entry(&seed);
+    }
+    nadir_combine(run->size, verdict->point->x, 1, verdict->work, verdict->trial.x);
+    nadir_model_rows(run->model, verdict->trial.x, verdict->trial.rows);
+    bool hold = true;
+    for (size_t i = 0; i < nadir_plain_rows(run->facts) && hold; i++) {
+        double predicted = 0, change = fabs(verdict->trial.rows[i] - verdict->point->rows[i]);
+        for (nadir_index p = jacobian->starts[i]; p < jacobian->starts[i + 1]; p++) {
+            predicted += jacobian->values[p] * verdict->work[jacobian->indices[p]];
+        }
+        hold = !is_excused_by_noise(verdict, i) ||
+               change + ROUNDINGS * verdict->rows.noise[i] >= NADIR_AGREEMENT * fabs(predicted);
+    }
+    return hold;
+}
+
+/* Noise is a bound of the first order. At a pole it is as large as the row, and would excuse any violation. */
+static bool noise_can_excuse(nadir_verdict *verdict) {
+    bool needed = false;
+    for (size_t i = 0; i < nadir_plain_rows(verdict->run->facts) && !needed; i++) {
+        needed = is_excused_by_noise(verdict, i);
+    }
+    return !needed || slopes_hold(verdict, 1) || slopes_hold(verdict, -1);
+}
+
 bool nadir_verdict_read_rows(nadir_verdict *verdict, const nadir_weights *weights) {
     nadir_run *run = verdict->run;
     nadir_iterate *point = verdict->point;
@@ -123,6 +162,8 @@ bool nadir_verdict_read_rows(nadir_verdict *verdict, const nadir_weights *weight
     }
     nadir_verdict_find_ends(verdict);
     decide(verdict);
+    verdict->rows.met =
+        verdict->rows.met && (run->facts->row_degree != NADIR_NOT_POLYNOMIAL || noise_can_excuse(verdict));
     return true;
 }
 

@@ -7,6 +7,7 @@
  *     balance.c, face*.c                       a point at which rows are
  *     cones.c                                  the norms among those
  *     line.c                                   the search along a direction, for both
+ *     poll.c                                   a last search, by values alone
  *     pieces.c, corner.c, asymptote.c          kinks, tips, and slopes that have faded away
  *     scope.c, runaway.c, conflict.c           global, unbounded and infeasible
  *
@@ -18,6 +19,7 @@
 #include <math.h>
 
 #include "curvature/cg.h"
+#include "linalg/vector.h"
 #include "verdict/verdict.h"
 
 typedef struct nadir_face nadir_face;
@@ -60,8 +62,9 @@ struct nadir_verdict {
     double *size;  /* What a change of each variable is measured against; 0 if it has never left 0. */
     double *scale; /* The same for probes: how far out it has been, up to 1; 0 if that is only rounding. */
     double *span;  /* The part of that which counts as near: a map coordinate is large, but its detail is not. */
-    bool *held;    /* By a bound. */
-    double noise;  /* Of f; NaN until it is needed. */
+    bool spans_are_reaches; /* See poll.c. */
+    bool *held;             /* By a bound. */
+    double noise;           /* Of f; NaN until it is needed. */
     double *gradient_noise;
     double least_gain; /* What rounding the variables at their sizes would add to a minimum of f. */
     double *correction;
@@ -79,7 +82,8 @@ struct nadir_verdict {
     size_t level_lines, lines;
     double *plateau; /* A direction along which f has faded to a constant, if `has_plateau`. */
     bool has_plateau;
-    bool is_soft; /* The quadratic model does not pin the point. */
+    bool lost_a_trial; /* The nearest of a ray could not be made feasible. */
+    bool is_soft;      /* The quadratic model does not pin the point. */
 
     double *witness, *witness_allowances;
     bool has_witness;
@@ -123,6 +127,11 @@ static inline double nadir_data_of_row(const nadir_facts *facts, size_t row, dou
     return fabs(end - facts->row_facts[row].constant);
 }
 
+/* With its sign. */
+static inline double nadir_violation_of(const nadir_facts *facts, size_t row, double value) {
+    return value - nadir_clamp(value, facts->row_lower[row], facts->row_upper[row]);
+}
+
 /* ---- measure.c ---- */
 
 double nadir_verdict_noise(nadir_verdict *verdict);            /* Sets `gradient_noise` too. */
@@ -142,6 +151,9 @@ double nadir_verdict_negligible(nadir_verdict *verdict);
 /* A random move of about the variable's span, inward from a bound. */
 double nadir_verdict_random_move(nadir_verdict *verdict, size_t i);
 
+/* Sets `direction` to such moves, but some far shorter and some 0, as a way down may need. */
+void nadir_verdict_draw_unevenly(nadir_verdict *verdict);
+
 /* Its `span`; or for a variable that has never left 0, as much of 1 as its bounds allow. */
 double nadir_verdict_span(const nadir_verdict *verdict, size_t i);
 
@@ -149,6 +161,10 @@ double nadir_verdict_span(const nadir_verdict *verdict, size_t i);
 
 /* No point is better than one at the least value that the ranges of the terms allow, whatever the slopes do there. */
 bool nadir_verdict_is_at_least_value(nadir_verdict *verdict);
+
+/* Whether the slopes press against an edge of the domain that several variables share, as that of sqrt(x - y) is. Their
+ * rounding then hides any slope along it. */
+bool nadir_verdict_is_on_oblique_edge(nadir_verdict *verdict);
 
 /* Whether a point has passed only by the excuse of rounding, and lies on a corner that may not hold it. */
 bool nadir_verdict_is_excused_by_corner(nadir_verdict *verdict);
@@ -226,8 +242,11 @@ size_t nadir_box_find_suspects(nadir_verdict *verdict);
 
 bool nadir_probe_line(nadir_verdict *verdict, const double *direction);  /* Both ways, from near to far. */
 bool nadir_probe_slope(nadir_verdict *verdict, const double *direction); /* Downhill, as far as that takes to show. */
+bool nadir_probe_at(nadir_verdict *verdict, const double *direction, double length); /* There, and nearer. */
 bool nadir_probe_correction(nadir_verdict *verdict);
 bool nadir_probe_box(nadir_verdict *verdict, size_t suspects);
+bool nadir_verdict_polls_better(nadir_verdict *verdict,
+                                bool in_any_case); /* Or only if the others may have missed it. */
 
 /* Leaves in `direction` only its flattest part, at any length. False if nothing is flat. */
 bool nadir_box_flatten_way(nadir_verdict *verdict);

@@ -54,7 +54,7 @@ static double value_along(nadir_verdict *verdict, const double *direction, doubl
 }
 
 /* Goes on from a first small gain while f falls, so that a method can start well there: to a distance of about 1,
- * unless the gain first showed further out. */
+ * unless the gain first showed further out, or is still too small for a method to see. */
 static void extend_step(nadir_verdict *verdict, const double *direction, double length, double value) {
     size_t n = verdict->run->size;
     double furthest = nadir_max(1, nadir_max_norm(n, verdict->point->x)) / nadir_max_norm(n, direction),
@@ -65,7 +65,8 @@ static void extend_step(nadir_verdict *verdict, const double *direction, double 
         verdict->judgement.better = verdict->better;
         verdict->judgement.gain = verdict->point->value - value;
         length *= STRIDE;
-        if (fabs(length) > furthest) {
+        bool shows = verdict->judgement.gain > verdict->run->options->tolerance;
+        if (fabs(length) > (shows ? 1 : UNSIZED_FAR) * furthest) {
             return;
         }
         last = value;
@@ -104,6 +105,7 @@ static ray_outcome follow(nadir_verdict *verdict, const double *direction, doubl
         if (falls_at(verdict, direction, length, &value)) {
             return RAY_FALLS;
         }
+        verdict->lost_a_trial |= count == 0 && isnan(value);
         if (isnan(value) || value == -INFINITY ||
             (value <= level && count % ROOM_CHECKED_EVERY == 0 && !has_room(verdict, length, direction))) {
             return RAY_BLOCKED;
@@ -167,6 +169,14 @@ bool nadir_probe_slope(nadir_verdict *verdict, const double *direction) {
            end = nadir_relative_length(verdict, direction, verdict->scale, FAR, FAR);
     return rate > 0 && isnormal(length) &&
            follow(verdict, direction, length, nadir_max(end, FAR * length)) == RAY_FALLS;
+}
+
+/* A gain at two distances is unlikely to be that of another valley. */
+bool nadir_probe_at(nadir_verdict *verdict, const double *direction, double length) {
+    double value = 0;
+    return is_better(verdict, value_along(verdict, direction, length)) &&
+           value_along(verdict, direction, length / STRIDE) <= verdict->point->value &&
+           falls_at(verdict, direction, length, &value);
 }
 
 bool nadir_probe_correction(nadir_verdict *verdict) {

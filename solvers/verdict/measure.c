@@ -102,3 +102,11 @@ double nadir_verdict_random_move(nadir_verdict *verdict, size_t i) {
     bool by_bounds = verdict->span[i] == 0 && verdict->lines % 4 >= 2 && isfinite(width);
     return entry * (by_bounds ? width : nadir_verdict_span(verdict, i));
 }
+
+void nadir_verdict_draw_unevenly(nadir_verdict *verdict) {
+    const double still_below = 0.25, slow_below = 0.45, slow = 0.1;
+    for (size_t j = 0; j < verdict->run->size; j++) {
+        double draw = nadir_random(&verdict->seed), move = nadir_verdict_random_move(verdict, j);
+        verdict->direction[j] = draw < still_below ? 0 : draw < slow_below ? slow * move : move;
+    }
+}

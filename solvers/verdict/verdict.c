@@ -45,7 +45,7 @@ static void open_inquiry(nadir_verdict *verdict, nadir_iterate *point, nadir_mot
     verdict->seed = 0;
     verdict->noise = NAN;
     verdict->least_gain = 0;
-    verdict->has_plateau = verdict->is_soft = false;
+    verdict->has_plateau = verdict->is_soft = verdict->spans_are_reaches = verdict->lost_a_trial = false;
     verdict->lines = verdict->level_lines = 0;
 }
 
@@ -101,8 +101,37 @@ nadir_judgement nadir_judge_point(nadir_verdict *verdict, nadir_iterate *point, 
     open_inquiry(verdict, point, motion);
     if (is_optimal(verdict)) {
         verdict->judgement.finding = NADIR_FOUND_OPTIMAL;
+        verdict->judgement.surroundings = verdict->lost_a_trial                    ? NADIR_OBSCURE
+                                          : verdict->is_soft || verdict->lines > 0 ? NADIR_PROBED
+                                                                                   : NADIR_ISOLATED;
         verdict->judgement.at_precision =
             nadir_max(point->optimality, point->infeasibility) > verdict->run->options->tolerance;
+    }
+    return close_inquiry(verdict);
+}
+
+/* The tip of a norm has no slopes, but a point next to it has. */
+static bool read_point_or_neighbour(nadir_verdict *verdict) {
+    const double aside = 1e-12;
+    nadir_iterate *point = verdict->point;
+    nadir_verdict_find_sizes(verdict);
+    if (!nadir_iterate_evaluate(verdict->run, point) || (verdict->run->rows > 0 && !read_point(verdict))) {
+        double value = point->value;
+        for (size_t j = 0; j < verdict->run->size; j++) {
+            verdict->direction[j] = nadir_verdict_random_move(verdict, j) * nadir_max(fabs(point->x[j]), 1);
+        }
+        nadir_run_move(verdict->run, point->x, aside, verdict->direction, point->x);
+        bool read = verdict->run->rows > 0 ? read_point(verdict) : nadir_iterate_evaluate(verdict->run, point);
+        point->value = nadir_min(value, point->value);
+        return read;
+    }
+    return true;
+}
+
+nadir_judgement nadir_judge_surroundings(nadir_verdict *verdict, nadir_iterate *point, nadir_surroundings known) {
+    open_inquiry(verdict, point, NADIR_STUCK);
+    if (read_point_or_neighbour(verdict) && nadir_verdict_polls_better(verdict, known == NADIR_OBSCURE)) {
+        verdict->judgement.finding = NADIR_FOUND_SADDLE;
     }
     return close_inquiry(verdict);
 }

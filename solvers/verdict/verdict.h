@@ -31,14 +31,22 @@ typedef enum {
     NADIR_DOUBT_CORNER,    /* The slopes jump there. */
 } nadir_doubt;
 
+/* What the tests of a local optimum have left open. */
+typedef enum {
+    NADIR_OBSCURE,  /* Some probes found no feasible point, or the problem has pieces. */
+    NADIR_PROBED,   /* They found nothing better, in the units that the solve had met. */
+    NADIR_ISOLATED, /* The curvature left nothing to probe. */
+} nadir_surroundings;
+
 /* The arrays last until the next judgement. */
 typedef struct {
     nadir_finding finding;
     nadir_doubt doubt;
-    bool global;       /* With NADIR_FOUND_OPTIMAL and NADIR_FOUND_INFEASIBLE. */
-    bool at_precision; /* With NADIR_FOUND_OPTIMAL: rounding keeps a measure above the tolerance. */
-    bool at_pole;      /* With NADIR_FOUND_UNBOUNDED: the variables stay finite. */
-    size_t worst_row;  /* With NADIR_FOUND_INFEASIBLE. */
+    nadir_surroundings surroundings; /* With NADIR_FOUND_OPTIMAL. */
+    bool global;                     /* With NADIR_FOUND_OPTIMAL and NADIR_FOUND_INFEASIBLE. */
+    bool at_precision;               /* With NADIR_FOUND_OPTIMAL: rounding keeps a measure above the tolerance. */
+    bool at_pole;                    /* With NADIR_FOUND_UNBOUNDED: the variables stay finite. */
+    size_t worst_row;                /* With NADIR_FOUND_INFEASIBLE. */
     const double *direction;
     const double *better;     /* Feasible. */
     double gain;              /* Of `better`. */
@@ -60,6 +68,10 @@ nadir_verdict *nadir_verdict_create(nadir_run *run, nadir_model *shown);
 
 /* Whether the point is optimal. With rows it is evaluated again, and a multiplier that has no right to be is made 0. */
 nadir_judgement nadir_judge_point(nadir_verdict *verdict, nadir_iterate *point, nadir_motion motion);
+
+/* Whether a better point lies around a local optimum, in a run on the user's own model: NADIR_FOUND_SADDLE if so. */
+nadir_judgement nadir_judge_surroundings(nadir_verdict *verdict, nadir_iterate *point, nadir_surroundings known);
+bool nadir_can_afford_poll(const nadir_facts *facts);
 
 /* Whether the point meets the rows beyond doubt. If so it becomes the witness. `sought` tells that it was found
  * without the objective, so that its size is the rows' own doing. */

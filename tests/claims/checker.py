@@ -1,5 +1,6 @@
 """Tests a result's claim by Python's own evaluation of the problem. It shares nothing with the solver."""
 
+import cmath
 import functools
 import math
 import random
@@ -7,7 +8,8 @@ import re
 
 CLAIMS = ("optimal", "infeasible", "unbounded")
 FUNCTIONS = {**vars(math), "abs": abs, "max": max, "min": min, "__builtins__": {}}
-MET = 1e-6
+SMOOTH_FUNCTIONS = {**vars(cmath), "__builtins__": {}}
+MET, TOLERANCE = 1e-6, 1e-8
 
 
 @functools.lru_cache(maxsize=64)
@@ -34,14 +36,38 @@ def slope(text, point, name):
     return (ahead - behind) / (2 * step)
 
 
+def smooth_slope(text, point, name):
+    """By a complex step (Squire and Trapp 1998), which is exact where a difference would cancel."""
+    step = 1e-100
+    try:
+        return complex(eval(compiled(text), SMOOTH_FUNCTIONS, point | {name: complex(point[name], step)})).imag / step
+    except (ArithmeticError, ValueError):
+        return math.nan
+
+
+def size_of_terms(row, point):
+    terms = sum(abs(slope(row[0], point, name) * point[name]) for name in point)
+    return terms if math.isfinite(terms) else 0
+
+
 def tolerance(row, point):
     """Beside the row's number and its terms."""
-    terms = sum(abs(slope(row[0], point, name) * point[name]) for name in point)
-    return MET * max(1, abs(row[2])) + (1e-12 * terms if math.isfinite(terms) else 0)
+    return MET * max(1, abs(row[2])) + 1e-12 * size_of_terms(row, point)
 
 
-def is_feasible(rows, point):
-    return all(violation(row, point) <= 0 or violation(row, point) <= tolerance(row, point) for row in rows)
+def is_met_as_sent(sent, k, point):
+    """Within the tolerance, both as it stands and beside its terms; or within a rounding of a shifted variable."""
+    row = sent.rows[k]
+    rounding = sum(abs(slope(row[0], point, name)) * math.ulp(sent.origin[name]) for name in point)
+    within_tolerance = TOLERANCE * min(1 / sent.row_factors.get(k, 1), size_of_terms(row, point))
+    return violation(row, point) <= max(min(8 * rounding, 1e-3), within_tolerance if sent.case.least else 0)
+
+
+def is_feasible(sent, point):
+    return all(
+        violation(row, point) <= 0 or violation(row, point) <= tolerance(row, point) or is_met_as_sent(sent, k, point)
+        for k, row in enumerate(sent.rows)
+    )
 
 
 def neighbours(case, point, distance, count):
@@ -64,17 +90,24 @@ def project(rows, point):
     return point
 
 
-def has_better_point(case, point, distance, gain, count=60):
-    least = value(case.objective, point)
+def feasible_values(case, point, distance, count):
     for other in neighbours(case, point, distance, count):
         other = project(case.rows, other)
-        if (
-            value(case.objective, other) < least - gain - 1e-11 * abs(least)
-            and all(violation(row, other) <= (1e-13 if row[1] == "==" else 0) for row in case.rows)
-            and all(case.lower.get(name, x) <= x <= case.upper.get(name, x) for name, x in other.items())
+        if all(violation(row, other) <= (1e-13 if row[1] == "==" else 0) for row in case.rows) and all(
+            case.lower.get(name, x) <= x <= case.upper.get(name, x) for name, x in other.items()
         ):
-            return True
-    return False
+            yield value(case.objective, other)
+
+
+def has_better_point(case, point, distance, gain, count=60):
+    """Than any feasible one within the tolerance of it."""
+    least = min([value(case.objective, point), *feasible_values(case, point, TOLERANCE, 8)])
+    return any(found < least - gain - 1e-11 * abs(least) for found in feasible_values(case, point, distance, count))
+
+
+def is_singular(row, point):
+    """Where an active row has no gradient, no multipliers exist."""
+    return abs(violation(row, point)) < MET and all(abs(slope(row[0], point, name)) < MET for name in point)
 
 
 def fault_of_multipliers(sent, point, result):
@@ -83,17 +116,20 @@ def fault_of_multipliers(sent, point, result):
         slack = -violation(row, point) > tolerance(row, point)
         if y != 0 and (slack or (row[1] != "==" and (y > 0) != (row[1] == ">="))):
             return f"a multiplier of {y} on {row}"
-    if re.search("abs|max|min|sqrt| if ", " ".join([sent.case.objective, *(row[0] for row in sent.rows)])):
+    if re.search(r"abs|max|min|sqrt|hypot|\^0| if ", " ".join([sent.case.objective, *(row[0] for row in sent.rows)])):
+        return None
+    if max(map(abs, multipliers), default=0) > 1e8 and any(is_singular(row, point) for row in sent.rows):
         return None
     for name in point:
-        terms = [slope(sent.case.objective, point, name), -of_bounds[name]]
-        terms += [-y * slope(row[0], point, name) for row, y in zip(sent.rows, multipliers, strict=True) if y]
+        terms = [smooth_slope(sent.case.objective, point, name), -of_bounds[name]]
+        terms += [-y * smooth_slope(row[0], point, name) for row, y in zip(sent.rows, multipliers, strict=True) if y]
         rounding = (
             1e-8
             * (abs(value(sent.case.objective, point)) + 10 * max(map(abs, point.values())))
             / max(abs(point[name]), 1e-3)
         )
-        if abs(sum(terms)) > 1e-4 * max(1, *map(abs, terms)) + rounding:
+        allowed = max(1e-4 * max(1, *map(abs, terms)) + rounding, TOLERANCE * sent.unit[name] / sent.factor)
+        if abs(sum(terms)) > allowed:
             return f"the multipliers leave a slope of {sum(terms)} in {name}"
     return None
 
@@ -146,6 +182,6 @@ def fault(sent, result):
         return fault_of_conflict(sent, point, result)
     if case.truth not in (status, "unknown"):
         return f"the truth is {case.truth}"
-    if not (is_feasible(sent.rows, point) and result["objective"] is not None):
+    if not (is_feasible(sent, point) and result["objective"] is not None):
         return "the point is not feasible"
     return fault_of_optimum(sent, point, result) if status == "optimal" else None

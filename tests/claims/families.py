@@ -223,6 +223,17 @@ def polynomial_in_a_box(rng):
     return Case(objective, [], "optimal", lower=each(n, rng.choice((-2, 0))), upper=each(n, 2), start=anywhere(rng, n))
 
 
+@family
+def start_at_a_trace(rng):
+    """What an earlier calculation has left of 0 says nothing of a variable's size."""
+    n = rng.randint(2, 3)
+    rows = [(squares([0] * n), "<=", 4)]
+    rows += rng.choice(([], [(f"y - {monomials(rng, 1, 1, 3)}", rng.choice(("==", "<=", ">=")), 0)]))
+    objective = monomials(rng, n, rng.randint(1, 3), 4) + rng.choice(("", "", " + abs(y)", " + x*abs(x)"))
+    start = {name: rng.choice((-1, 0, 1)) * 10.0 ** -rng.randint(9, 60) for name in NAMES[:n]}
+    return Case(objective, rows, "optimal", lower=rng.choice(({}, {}, {"x": 0})), start=start)
+
+
 def broken_line(rng, depth):
     if depth == 0:
         return f"{form(vector(rng, 2, 2))} + {rng.choice((0, 0, 1, -2))}"
@@ -308,3 +319,42 @@ def norm_beside_a_wave(rng):
 def kink_in_an_equality(rng):
     kink = rng.choice(("abs(x - 1)", "max(x, -2*x)", "min(x, 1)", "x*abs(x)", "abs(abs(x) - 1)"))
     return Case(squares(vector(rng, 2)), [(f"y - {kink}", "==", 0)], "optimal", start=anywhere(rng, 2))
+
+
+@family
+def edge_of_a_domain(rng):
+    """No limit need describe it, and it follows no axis."""
+    inner = rng.choice((f"{form(vector(rng, 2, 2))} + 5", "9 - x^2 - y^2", "y + 5 - x^2"))
+    term = rng.choice((f"sqrt({inner})", f"({inner})^0.3", f"({inner})^1.5", f"({inner})*log({inner})"))
+    rows = rng.choice(([], [], [(inner, ">=", 0)], [(form(vector(rng, 2)), "<=", 3)]))
+    objective = f"{rng.randint(1, 9)}*{term} + {squares(vector(rng, 2))}"
+    return Case(objective, rows, owed=False, start={"x": rng.randint(-2, 2) / 2, "y": rng.randint(-2, 2) / 2})
+
+
+@family
+def singular_curve(rng):
+    """At a cusp, a crossing or a lone point, the row has no gradient."""
+    curve = rng.choice(
+        ("y^2 - x^3", "y^2 - x^2 - x^3", "y^2 + x^2 - x^3", "x^3 + y^3 - 3*x*y", "y^2 - x^4", "x*y^2 - x^3")
+    )
+    rows = [(curve, rng.choice(("==", "<=", ">=")), 0)]
+    objective = rng.choice((form(vector(rng, 2)), squares(vector(rng, 2, 2)), monomials(rng, 2, 2, 3)))
+    return Case(objective, rows, owed=False, lower=each(2, -3), upper=each(2, 3), start=anywhere(rng, 2))
+
+
+@family
+def ratio_of_forms(rng):
+    """The pole may lie inside the box."""
+    above, below = (f"({form(vector(rng, 2))} + {rng.randint(-3, 9)})" for _ in range(2))
+    ratio = f"{above}{rng.choice(('', '^2'))}/{below}"
+    objective, rows = rng.choice(((ratio, []), (form(vector(rng, 2)), [(ratio, "<=", rng.randint(-2, 2))])))
+    start = {"x": rng.randint(1, 5) / 7, "y": rng.randint(1, 5) / 11}
+    return Case(objective, rows, owed=False, lower=each(2, rng.choice((0, -2))), upper=each(2, 2), start=start)
+
+
+@family
+def formula_on_a_surface(rng):
+    rows = [(f"z - {formula(rng, 2)}", rng.choice(("==", "==", "<=")), 0)]
+    objective = f"{formula(rng, 2)} + {rng.choice(('z', '-z', 'z^2', 'cos(z)', 'x*z', 'min(z, y)', 'hypot(z, x)'))} + y"
+    start = {"x": rng.randint(1, 5) / 2, "y": rng.randint(1, 5) / 3}
+    return Case(objective, rows, owed=False, lower=each(3, -3), upper=each(3, 3), start=start)
