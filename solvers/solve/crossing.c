@@ -181,6 +181,7 @@ static void conclude(piece_search *state, bool proved, bool global, nadir_ending
     *ending = state->best.ending;
     nadir_adopt_piece(&state->pieces, &state->best.point);
     ending->global = global;
+    ending->surroundings = NADIR_OBSCURE;
     if (status == NADIR_OPTIMAL && proved && state->best.exact) {
         bool at_precision =
             nadir_max(solver->point.optimality, solver->point.infeasibility) > solver->run.options->tolerance;

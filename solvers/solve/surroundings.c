@@ -4,8 +4,7 @@
 #include "solve/solver.h"
 
 static bool has_pieces(const nadir_solver *solver) {
-    const nadir_facts *facts = nadir_model_facts(solver->shown);
-    return facts->kinks > 0 || facts->roots > 0 || nadir_model_lifting(solver->shown)->has_products;
+    return nadir_model_facts(solver->shown)->kinks > 0 || nadir_model_lifting(solver->shown)->has_products;
 }
 
 /* `poller` is on the user's model, and may be the solver itself. The verdict may alter the point, so it gets a copy. */

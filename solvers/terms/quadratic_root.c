@@ -2,6 +2,8 @@
  * Numerical Algorithms, section 10.3). With z the variables and a 1, each is z'Qz, given as a sum of products
  * (a'z)(b'z). Q is never formed: only its pivot columns are, so that a factor model costs what its rank does. All the
  * quadratics are blocks of one matrix. */
+#include <float.h>
+
 #include "core/random.h"
 #include "expression/draft.h"
 #include "terms/compiler.h"
@@ -26,6 +28,7 @@ typedef struct {
     nadir_sparse *by_form, *by_column;
     double *diagonal, *sizes; /* Of what is left of Q; and of the terms of its diagonal. */
     bool *pivoted;
+    double least_share; /* Of a pivot so far, in its terms. Its inverse multiplies the rounding. */
 
     double *work; /* A column, with the entries that are in use. */
     bool *used;
@@ -154,6 +157,7 @@ static void form_column(completion *state, size_t pivot) {
 static void eliminate(completion *state, size_t pivot) {
     nadir_squares *factor = state->factor;
     double root = sqrt(state->diagonal[pivot]);
+    state->least_share = fmin(state->diagonal[pivot] / state->sizes[pivot], state->least_share);
     form_column(state, pivot);
     state->work[pivot] = state->diagonal[pivot];
     NADIR_EACH (const nadir_index, column, state->in_use) {
@@ -187,6 +191,17 @@ static void factorise(completion *state, size_t columns) {
             }
         }
     }
+}
+
+/* Far from the origin, a least value well below 0 is still a small share of the terms. */
+static bool is_never_negative(const completion *state, size_t columns) {
+    const double roundings = 16 * sqrt((double)state->products);
+    bool holds = true;
+    for (size_t column = 0; column < columns; column++) {
+        holds &= state->pivoted[column] ||
+                 state->diagonal[column] * state->least_share >= -roundings * DBL_EPSILON * state->sizes[column];
+    }
+    return holds;
 }
 
 /* An indefinite Q leaves more than rounding, which a product with a random vector shows (Freivalds 1977). */
@@ -227,7 +242,7 @@ static bool factor_is_whole(completion *state, size_t columns) {
 bool nadir_write_as_squares(nadir_compiler *compiler, const nadir_addend *addends, size_t count, size_t owners,
                             nadir_squares *squares) {
     nadir_builder *builder = compiler->builder;
-    completion state = {compiler, builder, .factor = squares};
+    completion state = {compiler, builder, .factor = squares, .least_share = 1};
     *squares = (nadir_squares){0};
     if (!add_products(&state, addends, count)) {
         return false;
@@ -242,7 +257,7 @@ bool nadir_write_as_squares(nadir_compiler *compiler, const nadir_addend *addend
     state.in_use.items = state.latest + columns;
     find_diagonal(&state, columns);
     factorise(&state, columns);
-    bool whole = factor_is_whole(&state, columns);
+    bool whole = is_never_negative(&state, columns) && factor_is_whole(&state, columns);
     NADIR_EACH (double, column, squares->columns) {
         *column = state.blocks.indices[(size_t)*column];
     }

@@ -155,13 +155,14 @@ double nadir_face_value_of_trial(nadir_verdict *verdict) {
 /* ---- Where the quadratic model holds ---- */
 
 /* Moves by `direction` within the bounds and leaves the move there. The trial's gradient becomes the change of the
- * Lagrangian's. False if something is not finite. */
-static bool compare_slopes(nadir_verdict *verdict) {
+ * Lagrangian's, and `row_slopes` those of the rows along the move. False if something is not finite. */
+static bool compare_slopes(nadir_verdict *verdict, double *row_slopes) {
     nadir_run *run = verdict->run;
     nadir_run_move(run, verdict->point->x, 1, verdict->direction, verdict->trial.x);
     nadir_combine(run->size, verdict->trial.x, -1, verdict->point->x, verdict->direction);
     bool defined = nadir_iterate_evaluate(run, &verdict->trial);
     const nadir_sparse *jacobian = nadir_model_jacobian(run->model, verdict->trial.x);
+    nadir_sparse_multiply(jacobian, verdict->direction, row_slopes);
     nadir_sparse_add_transposed(jacobian, verdict->point->multipliers, verdict->trial.gradient);
     nadir_cones_add_slopes(run->facts, verdict->point->multipliers, verdict->trial.gradient);
     nadir_add_scaled(run->size, -1, verdict->point->lagrangian_gradient, verdict->trial.gradient);
@@ -242,21 +243,42 @@ static bool flatten(nadir_verdict *verdict, int iterations) {
     return true;
 }
 
-static bool softest_is_predicted(nadir_verdict *verdict) {
+/* Whether the Hessian predicts the slope along `direction` at a short move, over which the multipliers change by the
+ * face's `change` for each unit of length. That brings in how the rows bend: x y is cubic along y = x^2. */
+static bool is_predicted(nadir_verdict *verdict) {
+    nadir_face *face = verdict->face;
+    size_t n = verdict->run->size, rows = nadir_plain_rows(verdict->run->facts);
+    double length = nadir_relative_length(verdict, verdict->direction, verdict->span, NADIR_NEARBY, NADIR_NEARBY);
+    nadir_scale(n, length, verdict->direction, verdict->direction);
+    bool defined = compare_slopes(verdict, face->residuals);
+    nadir_multiply_entries(n, face->inverse_units, verdict->direction, face->right);
+    nadir_sparse_multiply_symmetric(&face->kkt.hessian, face->right, face->move);
+    double predicted = nadir_dot(n, face->right, face->move),
+           actual = nadir_dot(n, verdict->direction, verdict->trial.gradient);
+    nadir_sparse_multiply(&face->kkt.jacobian, face->right, face->move);
+    for (size_t i = 0; i < rows; i++) {
+        actual += length * face->change[i] * (face->residuals[i] * face->inverse_units[n + i] - face->move[i]);
+    }
+    return defined && fabs(actual - predicted) <= NADIR_AGREEMENT * fabs(predicted);
+}
+
+/* Along the softest direction; and along a correction that is still long, as it is where Newton's method nears a point
+ * of inflection by halves. */
+static bool model_holds(nadir_verdict *verdict) {
     nadir_face *face = verdict->face;
     size_t n = verdict->run->size;
     draw(verdict, 0, 0);
     if (!flatten(verdict, 1)) {
         return true;
     }
-    double length = nadir_relative_length(verdict, verdict->direction, verdict->span, NADIR_NEARBY, NADIR_NEARBY);
-    nadir_scale(n, length, verdict->direction, verdict->direction);
-    bool defined = compare_slopes(verdict);
-    nadir_multiply_entries(n, face->inverse_units, verdict->direction, face->right);
-    nadir_sparse_multiply_symmetric(&face->kkt.hessian, face->right, face->move);
-    double predicted = nadir_dot(n, face->right, face->move);
-    return defined && fabs(nadir_dot(n, verdict->direction, verdict->trial.gradient) - predicted) <=
-                          NADIR_AGREEMENT * fabs(predicted);
+    nadir_scale(face->kkt.rows, 1 / nadir_max_norm(n, face->move), face->change, face->change);
+    if (!is_predicted(verdict)) {
+        return false;
+    }
+    nadir_fill(face->kkt.rows, 0, face->change);
+    nadir_copy(n, verdict->correction, verdict->direction);
+    return verdict->judgement.shortfall < 1.0 / NADIR_FAR_SHORT || nadir_max_norm(n, verdict->direction) == 0 ||
+           is_predicted(verdict);
 }
 
 static bool is_ready(nadir_verdict *verdict, bool convex) {
@@ -289,7 +311,7 @@ bool nadir_probe_face(nadir_verdict *verdict, bool convex) {
     const nadir_facts *facts = verdict->run->facts;
     nadir_face *face = verdict->face;
     bool quadratic = nadir_is_quadratic_program(facts); /* Then a flat direction stays flat. */
-    if (!is_ready(verdict, convex) || (face->definite && (quadratic || softest_is_predicted(verdict)))) {
+    if (!is_ready(verdict, convex) || (face->definite && (quadratic || model_holds(verdict)))) {
         return false;
     }
     return probe_mixtures(verdict, convex, quadratic ? 1 : nadir_affordable_rays(verdict));

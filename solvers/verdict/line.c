@@ -171,10 +171,16 @@ bool nadir_probe_slope(nadir_verdict *verdict, const double *direction) {
            follow(verdict, direction, length, nadir_max(end, FAR * length)) == RAY_FALLS;
 }
 
+/* A trial that the rows have drawn back to the point gains only by their tolerance. */
+static bool has_left_point(nadir_verdict *verdict, double length) {
+    nadir_combine(verdict->run->size, verdict->trial.x, -1, verdict->point->x, verdict->work);
+    return nadir_relative_length(verdict, verdict->work, verdict->span, length, length) < GROWTH;
+}
+
 /* A gain at two distances is unlikely to be that of another valley. */
 bool nadir_probe_at(nadir_verdict *verdict, const double *direction, double length) {
     double value = 0;
-    return is_better(verdict, value_along(verdict, direction, length)) &&
+    return is_better(verdict, value_along(verdict, direction, length)) && has_left_point(verdict, length) &&
            value_along(verdict, direction, length / STRIDE) <= verdict->point->value &&
            falls_at(verdict, direction, length, &value);
 }

@@ -60,9 +60,53 @@ OPTIMA = [
     (problem("sum(x[i]^4 for i in range(300)) - 2*x[191]^4", variables={"x": {"size": 300} | within(1)}), -1),
     (fit("sqrt(D*t[i])", [0, 1, 4, 9], [0, 2, 4, 6], variables={"D": POSITIVE}), 0),
     (fit("t[i]^n/(K^n + t[i]^n)", [0, 1, 2, 4], [0, 0.2, 0.5, 0.8], variables={"n": POSITIVE, "K": POSITIVE}), 0),
+    (problem("x^2 + (y - 4)^2", "y == x*abs(x)", "x + y <= 1e7", variables={"x": 0, "y": 0}), 3.75),
+    (problem("3*x^3", "y == -x^3", "x >= -1", variables={"x": 0, "y": 0}), -3),
+    (problem("-2*z^3*y", "x^2 + y^2 + z^2 == 1", variables={"x": 0, "y": 0, "z": -1}), -3 * math.sqrt(3) / 8),
+    (
+        problem(
+            "1e-6*(x/0.01)*(z/1e4)",
+            "1e-7*(z/1e4 - (x/0.01)^2) == 0",
+            variables={"x": within(0.03) | {"start": 0.01}, "z": within(3e4)},
+        ),
+        -3e-6 * math.sqrt(3),
+    ),
+    (problem("-x^2", "x*y^2 == x^3", variables={"x": within(3), "y": within(3)}), -9),
+    (problem("-2*(x/1e-5)*(y/1e3)", "(x/1e-5)^2 + (y/1e3)^2 <= 4", variables={"x": POSITIVE | FREE, "y": -1e-39}), -4),
+    (
+        problem("6*x + 12*y - 12*z", "x + 2*y - 2*z >= -4", "y + z >= 3", "2*y + 2*z <= 4*x + 1", "x + y + z <= 1e100"),
+        -24,
+    ),
+    (
+        problem(
+            "(x - 4999998)^2 + (y - 1)^2 + (z - 1020)^2 + (z - 1024 - y)^2",
+            "(x - 5000000)*y <= 0",
+            variables={"x": {"start": 5000001, "lower": 5e6}, "y": POSITIVE, "z": {"start": 1024, "lower": 1024}},
+        ),
+        20.5,
+    ),
+    (
+        problem(
+            "sqrt((x - 1)^2 + (y - 1)^2) - abs(x - y)",
+            "x + y^2 <= 1e10",
+            variables={"x": within(4) | {"start": 0.5}, "y": within(4) | {"start": 0.5}},
+        ),
+        math.sqrt(34) - 8,
+    ),
 ]
 
 NO_MINIMUM = [
+    problem(
+        "1e-7*(y/100)",
+        "1e8*(y/100 - exp(-(x/10))) >= 0",
+        variables={"x": POSITIVE | {"start": 30}, "y": POSITIVE | {"start": 300}},
+    ),
+    problem(
+        "1e-6*(z/1e-8 - 4*(x/0.001))",
+        "1e-5*(hypot(4*(x/0.001), y/1e-5) - z/1e-8) <= 0",
+        "1e8*(y/1e-5) >= 2e8",
+        variables={"x": 0, "y": 0, "z": 0},
+    ),
     problem("y", "x*y >= 100", variables={"x": POSITIVE, "y": POSITIVE}),
     problem("y - x", "y^2 - x^2 >= 3", variables={"x": POSITIVE, "y": POSITIVE}),
     problem("z", "z >= y", "x^2*y >= 1", variables={"x": POSITIVE, "y": POSITIVE, "z": POSITIVE}),
@@ -76,6 +120,23 @@ NO_MINIMUM = [
 
 # Each may end without a claim, but not with one at a higher value than this.
 ROUNDED = [
+    (
+        problem(
+            "sqrt(x + y) + y",
+            "max(x, y) + 2*x <= 2",
+            "max(3, y) + x >= 1",
+            variables={"y": within(3) | {"start": 2 / 3}, "x": within(3) | {"start": 1}},
+        ),
+        -0.666,
+    ),
+    (
+        problem(
+            "6*sqrt(2*(x + 300) + 2*(y - 1024) + 5) + (x + 300)^2 + (y - 1024 - 1)^2",
+            "2*(x + 300) + 2*(y - 1024) + 5 >= 0",
+            variables={"x": -299.5, "y": 1024.5},
+        ),
+        6.1251,
+    ),
     (problem("x^2 - 2e9*x + 1e18 + (y - 1)^2 + y^4", "x - y == 1e9", variables={"x": 1e9, "y": 0}), 1),
     (
         fit("a + b*t[i] + c*t[i]^2", [1.7e9 + k for k in (1, 1, 3, 2, 5, 6)], [0.95, 0.95, 1.14, 1.35, 1.82, 3.72])
@@ -101,6 +162,19 @@ class Known(unittest.TestCase):
                 result = one(sent)
                 self.assertEqual(result["status"], "optimal")
                 self.assertTrue(math.isclose(result["objective"], least, rel_tol=1e-7, abs_tol=1e-7), result)
+
+    def test_no_claim_rests_on_a_point_where_something_is_not_finite(self):
+        root = problem("sqrt((x - 5e6)*(x - 5e6) - (x - 5e6))", variables={"x": 5000002})
+        self.assertGreaterEqual(one(root)["variables"]["x"], 5000001)
+        ratio = problem("y/max(0, y) + y", "x^2 + 2*x - y <= 1", variables={"x": 1, "y": within(3) | {"start": 4 / 3}})
+        self.assertGreater(one(ratio)["variables"]["y"], 0)
+
+    def test_a_pole_excuses_no_violation(self):
+        x, y = within(0.003) | {"start": 0.0025}, within(3 * 1e-8) | {"start": 1e-8}
+        sent = problem(
+            "(x/0.001)^3 + y/1e-8", "exp(x/0.001)/(x/0.001 - y/1e-8) + x/0.001 <= -2", variables={"x": x, "y": y}
+        )
+        self.assertLess(one(sent)["infeasibility"], 1e-8)
 
     def test_a_faint_slope_is_followed_to_its_bound(self):
         sent = problem(
