@@ -21,7 +21,7 @@ FLOORS = [
     "solvers/solve",
     "solvers/global",
     "solvers/verdict solvers/line_search solvers/trust_region solvers/interior_point solvers/simplex",
-    "solvers/curvature",
+    "solvers/curvature solvers/presolve",
     "solvers/stepper",
     "solvers/model",
     "solvers/analysis solvers/codegen solvers/formats",

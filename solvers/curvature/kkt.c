@@ -23,6 +23,18 @@ static const double PIVOT_FLOOR = 0.5;
 static const double REFINEMENT_STALLS = 0.25;
 enum { MAX_REFINEMENTS = 8 };
 
+/* One dense row inside a nonlinear term fills the Hessian, which is then held three times: by the model, the linear
+ * system and its factor. */
+bool nadir_kkt_prepare(nadir_run *run) {
+    if (!nadir_model_prepare(run->model, NADIR_NEED_HESSIAN, run->error)) {
+        return false;
+    }
+    const nadir_hessian_cost *cost = nadir_model_hessian_cost(run->model);
+    double system = cost->block_entries * (sizeof(double) + sizeof(nadir_index));
+    return nadir_arena_expect(run->arena, cost->sparse_bytes + system + nadir_ldl_least_bytes(cost->block_entries)) &&
+           nadir_model_prepare(run->model, NADIR_NEED_JACOBIAN | NADIR_NEED_SPARSE_HESSIAN, run->error);
+}
+
 static void join_patterns(nadir_kkt *kkt, const nadir_sparse *hessian, const nadir_sparse *jacobian,
                           nadir_arena *arena) {
     nadir_sparse *matrix = &kkt->matrix;

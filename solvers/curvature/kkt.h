@@ -52,6 +52,9 @@ typedef struct {
     double *corrections, *images; /* The Krylov space of a refinement. */
 } nadir_kkt;
 
+/* Makes the model ready to give both, if the system would fit in memory. */
+NADIR_MUST_CHECK bool nadir_kkt_prepare(nadir_run *run);
+
 /* Takes both patterns, and the Hessian's values. A factorisation lasts until any system of the run makes the next. */
 NADIR_MUST_CHECK bool nadir_kkt_create(nadir_kkt *kkt, const nadir_sparse *hessian, const nadir_sparse *jacobian,
                                        nadir_run *run);

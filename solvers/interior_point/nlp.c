@@ -7,22 +7,10 @@
 #include "curvature/convexity.h"
 #include "linalg/vector.h"
 
-/* One dense row inside a nonlinear term fills the Hessian, which is then held three times: by the model, the linear
- * system and its factor. */
-static bool hessian_fits(nadir_run *run) {
-    if (!nadir_model_prepare(run->model, NADIR_NEED_HESSIAN, run->error)) {
-        return false;
-    }
-    const nadir_hessian_cost *cost = nadir_model_hessian_cost(run->model);
-    double system = cost->block_entries * (sizeof(double) + sizeof(nadir_index));
-    return nadir_arena_expect(run->arena, cost->sparse_bytes + system + nadir_ldl_least_bytes(cost->block_entries));
-}
-
 nadir_nlp *nadir_nlp_create(nadir_run *run) {
     const nadir_facts *facts = run->facts;
-    unsigned needs = NADIR_NEED_JACOBIAN | NADIR_NEED_SPARSE_HESSIAN;
     nadir_nlp *nlp = NADIR_TAKE(run->arena, nadir_nlp, 1);
-    if (!nlp || !hessian_fits(run) || !nadir_model_prepare(run->model, needs, run->error)) {
+    if (!nlp || !nadir_kkt_prepare(run)) {
         return NULL;
     }
     size_t total = run->size + run->rows;

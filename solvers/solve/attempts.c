@@ -16,6 +16,7 @@ typedef enum {
     ADAPTIVE,
     QUASI_NEWTON,
     PLAIN_REGION,
+    PRESOLVED,
     BARRIER,
     WEAK_BARRIER,
     RELAXATION,
@@ -102,6 +103,7 @@ static bool is_partly_lifted(nadir_solver *solver) {
 
 // clang-format off
 static const planned_attempt ATTEMPTS[] = {
+    {nadir_suits_presolve,  PRESOLVED,  FROM_START, SIZE_MAX},
     {nadir_has_smooth_rows, BARRIER,    FROM_START, SIZE_MAX},
     {has_rows_and_switches, RELAXATION, FROM_START, PATIENCE},
     {has_rows_and_switches, BARRIER,    FROM_START, KINKED_PATIENCE},
@@ -190,6 +192,8 @@ static bool descend(attempt_series *attempts, const planned_attempt *next, nadir
     }
     size_t left = iterations_left(attempts), limit = left < next->iterations ? left : next->iterations;
     switch (next->approach) {
+    case PRESOLVED:
+        return nadir_attempt_presolved(solver, limit, ending);
     case RELAXATION:
     case PIECES:
         return nadir_search_pieces(solver, NADIR_PIECEWISE, next->approach == RELAXATION, limit, ending);
@@ -214,7 +218,8 @@ static bool make(attempt_series *attempts, const planned_attempt *next) {
     nadir_solver *solver = attempts->solver;
     if (attempts->made == 0) {
         bool done = descend(attempts, next, attempts->ending);
-        attempts->made -= next->approach == RELAXATION && attempts->ending->status == NADIR_UNDEFINED;
+        attempts->made -= (next->approach == RELAXATION || next->approach == PRESOLVED) &&
+                          attempts->ending->status == NADIR_UNDEFINED;
         return done;
     }
     nadir_ending ending;

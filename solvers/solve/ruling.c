@@ -246,3 +246,10 @@ void nadir_rule_on_point(nadir_descent *d) {
         d->outcome = NADIR_STEP_REJECTED; /* Nothing more is to be learnt from this point. */
     }
 }
+
+bool nadir_rule_on_answer(nadir_solver *solver, size_t limit, nadir_ending *ending) {
+    nadir_descent d = {solver, &solver->run, &solver->point, ending, .by_barrier = true, .limit = limit};
+    nadir_judgement judgement = ask(&d, of_point);
+    return (judgement.finding == NADIR_FOUND_OPTIMAL || judgement.finding == NADIR_FOUND_NO_TIME) &&
+           concludes(&d, &judgement);
+}

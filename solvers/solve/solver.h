@@ -6,6 +6,7 @@
  *     warm.c          an earlier answer first, and then the model's own start
  *     attempts.c      what is tried from one start
  *     surroundings.c  a last look around a local optimum
+ *     presolved.c     the solve of a smaller form of a linear or quadratic programme
  *     crossing.c      the search through the smooth pieces of a problem with kinks
  *     descent.c       the one loop: a method's steps, with limits and progress
  *     ruling.c        what the loop asks the verdict, and does about its answer */
@@ -126,6 +127,17 @@ NADIR_MUST_CHECK bool nadir_attempt_in_turn(nadir_solver *solver, size_t first_i
 NADIR_MUST_CHECK bool nadir_descend(nadir_solver *solver, nadir_stages stages, size_t limit, nadir_ending *ending);
 
 bool nadir_has_smooth_rows(nadir_solver *solver); /* So that the first attempt is the interior point's. */
+
+/* ---- presolved.c, and its last step in ruling.c ---- */
+
+bool nadir_suits_presolve(nadir_solver *solver);
+
+/* As nadir_descend. The ending is NADIR_UNDEFINED, and the point the start, if nothing has come of it. */
+NADIR_MUST_CHECK bool nadir_attempt_presolved(nadir_solver *solver, size_t limit, nadir_ending *ending);
+
+/* Whether the point and its multipliers, which were found elsewhere, end the solve: as an optimum, or for lack of time.
+ */
+bool nadir_rule_on_answer(nadir_solver *solver, size_t limit, nadir_ending *ending);
 
 /* ---- surroundings.c ---- */
 

@@ -28,10 +28,12 @@ void nadir_move_to_vertex(nadir_solver *solver, nadir_ending *ending) {
                  distance_between(run->size, solver->point.x, vertex->x) <= FURTHEST;
     double distance = found ? distance_between(run->size, vertex->x, solver->point.x) : INFINITY;
     if (distance == 0) {
+        ending->at_vertex = true;
         return;
     }
     if (found && nadir_judge_point(solver->verdict, vertex, NADIR_AT_REST).finding == NADIR_FOUND_OPTIMAL) {
         nadir_iterate_swap(vertex, &solver->point);
+        ending->at_vertex = true;
         solver->journal->iterations++;
         nadir_note_progress(solver, NULL, true);
         nadir_flush_progress(solver);
