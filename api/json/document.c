@@ -32,17 +32,38 @@ __attribute__((constructor)) static void install_allocator(void) {
     cJSON_InitHooks(&(cJSON_Hooks){allocate, deallocate});
 }
 
-static bool is_stand_in(const cJSON *node) {
-    const cJSON *first = node->child;
-    return cJSON_IsArray(node) && first && cJSON_IsNumber(first) &&
-           (!first->next || (cJSON_IsNumber(first->next) && !first->next->next));
+/* 0 for any other node. */
+static size_t length_of_stand_in(const cJSON *node) {
+    size_t length = 0;
+    for (const cJSON *entry = cJSON_IsArray(node) ? node->child : NULL; entry; entry = entry->next, length++) {
+        if (!cJSON_IsNumber(entry)) {
+            return 0;
+        }
+    }
+    return length;
 }
 
-/* Marks the scan's placeholders, so that no reader takes one for an array that the user wrote. */
-static void mark_stand_ins(cJSON *parent) {
+static void restore_text(api_document *document, cJSON *node) {
+    size_t offset = (size_t)node->child->valuedouble, length = (size_t)node->child->next->valuedouble;
+    node->type = cJSON_String;
+    node->child = NULL;
+    if ((node->valuestring = nadir_arena_take(&document->arena, length + 1, 1))) {
+        memcpy(node->valuestring, document->scan.body.first + offset, length);
+        node->valuestring[length] = '\0';
+    }
+}
+
+/* Puts the texts back, and marks the other stand-ins, so that no reader takes one for an array that the user wrote. */
+static void mark_stand_ins(api_document *document, cJSON *parent) {
     for (cJSON *node = parent->child; node; node = node->next) {
-        node->type = is_stand_in(node) ? cJSON_Raw : node->type;
-        mark_stand_ins(node);
+        size_t length = length_of_stand_in(node);
+        if (length == 3) {
+            restore_text(document, node);
+        } else if (length > 0) {
+            node->type = cJSON_Raw;
+        } else {
+            mark_stand_ins(document, node);
+        }
     }
 }
 
@@ -66,10 +87,12 @@ bool api_document_parse(api_document *document, api_slice body, nadir_budget *bu
     cJSON *root = cJSON_ParseWithLength(scan->skeleton.bytes, scan->skeleton.length);
     parsing.arena = NULL;
     api_text_free(&scan->skeleton);
-    if (!root) {
+    if (root) {
+        mark_stand_ins(document, root);
+    }
+    if (!root || document->arena.failed) {
         return explain_failure(document, error);
     }
-    mark_stand_ins(root);
     document->root = root;
     return true;
 }

@@ -8,6 +8,7 @@ enum {
     MAX_DEPTH = 32,         /* The deepest valid request has 7 levels. */
     POLL_BYTES = 256 << 10, /* Under a millisecond of scanning. */
     NUMBERS_AT_A_TIME = 64,
+    LONG_TEXT = 1024, /* Bytes: cJSON copies a string one at a time, which from here costs more than a stand-in. */
 };
 
 typedef struct {
@@ -149,16 +150,16 @@ static bool skip_number(api_cursor *cursor) {
     return true;
 }
 
-/* A string with escapes is left to cJSON. */
-static bool scan_base64(scanner *self) {
+/* A string with escapes is left to cJSON, as is a short text. */
+static bool scan_string(scanner *self, bool is_base64) {
     const char *first = self->cursor.at;
     bool has_escapes = false;
     if (!api_skip_string(&self->cursor, &has_escapes)) {
         return false;
     }
-    if (!has_escapes) {
-        size_t offset = (size_t)(first + 1 - self->scan->body.first), length = (size_t)(self->cursor.at - first) - 2;
-        set_aside(self, first, (size_t[]){offset, length}, 2);
+    size_t offset = (size_t)(first + 1 - self->scan->body.first), length = (size_t)(self->cursor.at - first) - 2;
+    if (!has_escapes && (is_base64 || length >= LONG_TEXT)) {
+        set_aside(self, first, (size_t[]){offset, length, 0}, is_base64 ? 2 : 3);
     }
     return true;
 }
@@ -175,7 +176,8 @@ static bool scan_member(scanner *self, int depth) {
         return false;
     }
     cursor->at = api_skip_space(cursor->at, cursor->end);
-    return is_base64 && begins_with(cursor->at, cursor->end, "\"") ? scan_base64(self) : scan_value(self, depth + 1);
+    return is_base64 && begins_with(cursor->at, cursor->end, "\"") ? scan_string(self, true)
+                                                                   : scan_value(self, depth + 1);
 }
 
 static bool scan_entry(scanner *self, int depth) {
@@ -221,7 +223,7 @@ static bool scan_value(scanner *self, int depth) {
     }
     switch (first < cursor->end ? *first : '\0') {
     case '"':
-        return api_skip_string(cursor, &(bool){false});
+        return depth > 0 ? scan_string(self, false) : api_skip_string(cursor, &(bool){false});
     case '{':
         return scan_container(self, depth);
     case '[':

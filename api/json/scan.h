@@ -4,7 +4,8 @@
  * pass holds the text to RFC 8259, and while it is there takes out the bulk. cJSON gets the skeleton that is left:
  *
  *     [k]                 stands for the k-th dense vector or matrix, which this pass has read;
- *     [offset, length]    stands for a string of base64, which is decoded where it lies in the body.
+ *     [offset, length]    stands for a string of base64, which is decoded where it lies in the body;
+ *     [offset, length, 0] stands for a long text, such as a flat sum.
  *
  * Only the root of a skeleton can be any other array of numbers. */
 #ifndef NADIR_API_JSON_SCAN_H

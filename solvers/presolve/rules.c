@@ -16,7 +16,7 @@ static const double LEAST_PIVOT = 1e-3;
 static const double FAR = 1e9;
 
 /* Measured: longer columns are seldom worth their fill, and more work finds little. */
-enum { LONGEST_SUBSTITUTED = 8, FILL = 0, WORK_PER_ENTRY = 60 };
+enum { LONGEST_SUBSTITUTED = 4, MOST_FILL = 4, WORK_PER_ENTRY = 60 };
 
 /* ---- Rows ---- */
 
@@ -169,7 +169,7 @@ static void reduce_singleton_column(nadir_tableau *tableau, nadir_entry lone) {
     nadir_substitute(tableau, lone);
 }
 
-/* By its shortest equation, if that adds no more entries than it takes away. */
+/* By its shortest equation, if that adds hardly more entries than it takes away. */
 static void substitute_implied_free(nadir_tableau *tableau, nadir_index column) {
     nadir_entry pivot = {0};
     double height = tableau->lines[column].length, width = INFINITY;
@@ -177,7 +177,7 @@ static void substitute_implied_free(nadir_tableau *tableau, nadir_index column) 
         nadir_entry entry = tableau->entries[at];
         double length = tableau->lines[entry.row].length;
         if (tableau->lower[entry.row] == tableau->upper[entry.row] && length < width &&
-            (height - 1) * (length - 1) <= height + length + FILL) {
+            (height - 1) * (length - 1) - (height + length) <= MOST_FILL) {
             pivot = entry;
             width = length;
         }
