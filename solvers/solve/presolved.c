@@ -13,7 +13,7 @@
 enum { LEAST_LINES = 100 };
 static const double LEAST_SAVING = 0.08;
 
-enum { MOST_ITERATIONS = 200 }; /* Several times what a programme with an optimum takes. */
+enum { MOST_ITERATIONS = 100 }; /* Few programmes with an optimum take half as many. */
 
 typedef struct {
     nadir_solver *whole;
