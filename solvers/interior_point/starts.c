@@ -15,7 +15,7 @@ static const double SHARE_OF_GAIN = 1e-2, LEAST_NEARBY_MU = 1e-12, MOST_NEARBY_M
 static const double SMALL_PERTURBATION = 1e-3, LARGE_PERTURBATION = 0.1;
 
 /* The error at which the active set is usually plain to see; and where it is often degenerate. Empirical. */
-static const double FIRST_POLISH = 1e-4, FIRST_LINEAR_POLISH = 1e-5;
+static const double FIRST_POLISH = 1e-4, FIRST_LINEAR_POLISH = 1e-6;
 
 /* The first step that is tried as a ray: far longer than the way to a solution. */
 static const double FIRST_LONG_STEP = 1e3;
