@@ -57,11 +57,12 @@ static bool needs_ordering(const nadir_adjacency *graph) {
     return envelope > free_entries + tolerated_fill * (graph->size + 0.5 * graph->starts[graph->size]);
 }
 
-static void choose_order(const nadir_adjacency *graph, nadir_ordering *ordering, nadir_arena *scratch) {
+static void choose_order(const nadir_adjacency *graph, nadir_pivot_rule rule, nadir_ordering *ordering,
+                         nadir_arena *scratch) {
     bool keeps_order = !needs_ordering(graph);
     if (!keeps_order) {
         nadir_arena mark = *scratch;
-        nadir_order_fringe_first(graph, ordering->step, scratch);
+        nadir_order_fringe_first(graph, rule, ordering->step, scratch);
         nadir_arena_rewind(scratch, &mark);
     }
     for (nadir_index row = 0; row < graph->size && !scratch->failed && nadir_arena_allows(scratch, 0); row++) {
@@ -163,36 +164,81 @@ static void count_columns(const nadir_adjacency *graph, nadir_ordering *ordering
     }
 }
 
+static nadir_ordering take_ordering(size_t room, nadir_arena *arena) {
+    return (nadir_ordering){.order = NADIR_TAKE(arena, nadir_index, room),
+                            .step = NADIR_TAKE(arena, nadir_index, room),
+                            .parent = NADIR_TAKE(arena, nadir_index, room),
+                            .count = NADIR_TAKE(arena, nadir_index, room)};
+}
+
+static size_t size_of(const nadir_adjacency *graph) {
+    return (size_t)graph->size + 1 + (size_t)graph->starts[graph->size];
+}
+
+/* Leaves a postorder with its counts, and returns the operations of its factorisation. */
+static double order_by(const nadir_adjacency *graph, nadir_pivot_rule rule, nadir_ordering *ordering,
+                       nadir_index light_count, nadir_arena *scratch) {
+    size_t room = (size_t)graph->size + 1, pass = size_of(graph);
+    nadir_arena mark = *scratch;
+    choose_order(graph, rule, ordering, scratch);
+    nadir_index *work = NADIR_TAKE(scratch, nadir_index, 4 * room + 1);
+    if (nadir_arena_goes_on(scratch, pass)) {
+        grow_tree(graph, ordering, work, scratch);
+    }
+    if (nadir_arena_goes_on(scratch, pass) && nadir_fold_chain(graph, ordering, light_count, work, scratch) &&
+        !scratch->failed) {
+        grow_tree(graph, ordering, work, scratch);
+    }
+    if (nadir_arena_goes_on(scratch, pass)) {
+        postorder(ordering, graph->size, work, work + room, scratch);
+    }
+    if (nadir_arena_goes_on(scratch, pass)) {
+        count_columns(graph, ordering, work, work + room, scratch);
+    }
+    double operations = 0;
+    size_t steps = scratch->failed ? 0 : room - 1;
+#pragma omp simd reduction(+ : operations)
+    for (size_t step = 0; step < steps; step++) {
+        operations += (double)ordering->count[step] * ordering->count[step];
+    }
+    nadir_arena_rewind(scratch, &mark);
+    return operations;
+}
+
+/* A costly factor is worth a second ordering. */
+static void order_by_best_rule(const nadir_adjacency *graph, nadir_ordering *ordering, nadir_index light_count,
+                               nadir_arena *scratch) {
+    const double costly = 5000; /* Measured: operations for each entry of the graph. */
+    size_t room = (size_t)graph->size + 1;
+    double operations = order_by(graph, NADIR_LEAST_DEGREE, ordering, light_count, scratch);
+    if (operations <= costly * (double)size_of(graph) || !needs_ordering(graph)) {
+        return;
+    }
+    nadir_ordering other = take_ordering(room, scratch);
+    if (!scratch->failed && order_by(graph, NADIR_LEAST_MEAN_FILL, &other, light_count, scratch) < operations &&
+        !scratch->failed) {
+        size_t bytes = (room - 1) * sizeof(nadir_index);
+        memcpy(ordering->order, other.order, bytes);
+        memcpy(ordering->step, other.step, bytes);
+        memcpy(ordering->parent, other.parent, bytes);
+        memcpy(ordering->count, other.count, bytes);
+    }
+}
+
 bool nadir_ordering_create(nadir_ordering *ordering, const nadir_adjacency *graph, nadir_index light_count,
                            nadir_arena *arena) {
-    size_t room = (size_t)graph->size + 1, work_per_pass = room + (size_t)graph->starts[graph->size];
+    size_t room = (size_t)graph->size + 1;
     nadir_arena scratch = {.budget = arena->budget};
-    *ordering = (nadir_ordering){.order = NADIR_TAKE(arena, nadir_index, room),
-                                 .step = NADIR_TAKE(arena, nadir_index, room),
-                                 .parent = NADIR_TAKE(arena, nadir_index, room),
-                                 .count = NADIR_TAKE(arena, nadir_index, room)};
+    *ordering = take_ordering(room, arena);
     if (arena->failed) {
         return false;
     }
-    choose_order(graph, ordering, &scratch);
+    order_by_best_rule(graph, ordering, light_count, &scratch);
     nadir_index *work = NADIR_TAKE(&scratch, nadir_index, 4 * room + 1);
-    if (nadir_arena_goes_on(&scratch, work_per_pass)) {
-        grow_tree(graph, ordering, work, &scratch);
-    }
-    if (nadir_arena_goes_on(&scratch, work_per_pass) &&
-        nadir_fold_chain(graph, ordering, light_count, work, &scratch) && !scratch.failed) {
-        grow_tree(graph, ordering, work, &scratch);
-    }
-    if (nadir_arena_goes_on(&scratch, work_per_pass)) {
-        postorder(ordering, graph->size, work, work + room, &scratch);
-    }
-    if (nadir_arena_goes_on(&scratch, work_per_pass)) {
-        count_columns(graph, ordering, work, work + room, &scratch);
-    }
-    if (nadir_arena_goes_on(&scratch, work_per_pass)) {
+    if (nadir_arena_goes_on(&scratch, size_of(graph))) {
         nadir_number_by_level(ordering, graph->size, light_count, work, work + room, &scratch);
     }
-    if (nadir_arena_goes_on(&scratch, work_per_pass)) {
+    if (nadir_arena_goes_on(&scratch, size_of(graph))) {
         renumber(ordering, graph->size, work, work + room, &scratch);
     }
     return nadir_arena_finish_scratch(&scratch, arena);

@@ -3,6 +3,7 @@
  * Variables with equal lists merge into one of their joint weight. The lists never outgrow the pattern. */
 #include "linalg/ordering_degree.h"
 
+#include <math.h>
 #include <string.h>
 
 enum { NONE = -1, ABSORBED = 0, UNMARKED = 1 };
@@ -14,15 +15,16 @@ typedef struct {
     nadir_index weight;         /* Negated while it is in the pivot's clique; 0 once merged, and for a dense row. */
     nadir_index degree;         /* A bound on a variable's external degree; the weight of an element's variables. */
     nadir_index mark;           /* Past the stamp by an element's weight outside the pivot's clique; or ABSORBED. */
-    nadir_index next, previous; /* Among those of one degree. In the clique: of one hash, and that hash. */
+    nadir_index next, previous; /* Among those of one rank. In the clique: of one hash, and that hash. */
 } node;
 
 typedef struct {
     node *nodes;
-    nadir_index *lists, *by_degree, *by_hash;
+    nadir_index *lists, *by_rank, *by_hash;
     nadir_index *pivots; /* In order. */
-    nadir_index size, pivot_count, remaining, least_degree, stamp, heaviest;
+    nadir_index size, pivot_count, remaining, least_rank, stamp, heaviest;
     size_t used;
+    nadir_pivot_rule rule;
     nadir_arena *scratch;
 } quotient_graph;
 
@@ -34,26 +36,37 @@ static inline bool goes_on(quotient_graph *graph, nadir_index work) {
     return nadir_arena_allows(graph->scratch, (size_t)work);
 }
 
-static inline void enter_degree_list(quotient_graph *graph, nadir_index index) {
+/* The first of a list has its rank in the place of a previous one, made negative. */
+static inline void enter_list(quotient_graph *graph, nadir_index index, nadir_index rank) {
     node *variable = &graph->nodes[index];
-    variable->next = graph->by_degree[variable->degree];
-    variable->previous = NONE;
+    variable->next = graph->by_rank[rank];
+    variable->previous = -1 - rank;
     if (variable->next != NONE) {
         graph->nodes[variable->next].previous = index;
     }
-    graph->by_degree[variable->degree] = index;
-    graph->least_degree = smaller(graph->least_degree, variable->degree);
+    graph->by_rank[rank] = index;
+    graph->least_rank = smaller(graph->least_rank, rank);
 }
 
-static inline void leave_degree_list(quotient_graph *graph, const node *variable) {
+static inline void leave_list(quotient_graph *graph, const node *variable) {
     if (variable->next != NONE) {
         graph->nodes[variable->next].previous = variable->previous;
     }
-    if (variable->previous != NONE) {
+    if (variable->previous >= 0) {
         graph->nodes[variable->previous].next = variable->next;
     } else {
-        graph->by_degree[variable->degree] = variable->next;
+        graph->by_rank[-1 - variable->previous] = variable->next;
     }
+}
+
+/* The mean fill counts the pairs of neighbours that the latest clique has not joined, for each of the variable's rows.
+ * Its root is no more than the degree. */
+static inline nadir_index rank_of(const quotient_graph *graph, const node *variable, nadir_index clique) {
+    if (graph->rule == NADIR_LEAST_DEGREE) {
+        return variable->degree;
+    }
+    double degree = variable->degree, joined = clique - variable->weight;
+    return (nadir_index)sqrt(fmax(degree * degree - joined * joined, 0) / variable->weight);
 }
 
 static inline void absorb(node *taken, nadir_index taker) {
@@ -65,7 +78,7 @@ static inline void absorb(node *taken, nadir_index taker) {
 /* Dense rows would make the time quadratic. They are left out, and come last. */
 static void load(quotient_graph *graph, const nadir_adjacency *pattern, double most_neighbours) {
     for (nadir_index row = 0; row < graph->size && goes_on(graph, 0); row++) {
-        graph->by_degree[row] = graph->by_hash[row] = NONE;
+        graph->by_rank[row] = graph->by_hash[row] = NONE;
     }
     for (nadir_index row = 0; row < graph->size && goes_on(graph, nadir_neighbour_count(pattern, row)); row++) {
         nadir_index length = nadir_neighbour_count(pattern, row);
@@ -78,7 +91,7 @@ static void load(quotient_graph *graph, const nadir_adjacency *pattern, double m
                (size_t)length * sizeof *graph->lists);
         graph->used += (size_t)length;
         graph->remaining++;
-        enter_degree_list(graph, row);
+        enter_list(graph, row, length);
     }
 }
 
@@ -130,7 +143,7 @@ static inline nadir_index *join_clique(quotient_graph *graph, node *pivot, const
         if (variable->weight > 0) {
             pivot->degree += variable->weight;
             variable->weight = -variable->weight;
-            leave_degree_list(graph, variable);
+            leave_list(graph, variable);
             *end++ = variables[k];
         }
     }
@@ -285,7 +298,7 @@ static void finish_element(quotient_graph *graph, node *pivot) {
         if (variable->weight != 0) {
             variable->weight = -variable->weight;
             variable->degree = smaller(variable->degree + pivot->degree, graph->remaining) - variable->weight;
-            enter_degree_list(graph, clique[k]);
+            enter_list(graph, clique[k], rank_of(graph, variable, pivot->degree));
             clique[length++] = clique[k];
         }
     }
@@ -299,12 +312,12 @@ static void finish_element(quotient_graph *graph, node *pivot) {
 
 /* Once the budget is spent every loop that asks it does nothing, so a pivot that was cut short needs no way out. */
 static void eliminate_next(quotient_graph *graph) {
-    while (graph->by_degree[graph->least_degree] == NONE) {
-        graph->least_degree++;
+    while (graph->by_rank[graph->least_rank] == NONE) {
+        graph->least_rank++;
     }
-    nadir_index index = graph->pivots[graph->pivot_count++] = graph->by_degree[graph->least_degree];
+    nadir_index index = graph->pivots[graph->pivot_count++] = graph->by_rank[graph->least_rank];
     node *pivot = &graph->nodes[index];
-    leave_degree_list(graph, pivot);
+    leave_list(graph, pivot);
     form_clique(graph, index);
     weigh_elements(graph, pivot);
     update_variables(graph, index);
@@ -368,8 +381,8 @@ static node *pivot_of(node *nodes, nadir_index index) {
 
 static void number_rows(quotient_graph *graph, nadir_index *step) {
     node *nodes = graph->nodes;
-    measure_tree(graph, graph->by_degree, graph->by_hash);
-    nadir_index placed = place_elements(graph, graph->by_degree, graph->by_hash);
+    measure_tree(graph, graph->by_rank, graph->by_hash);
+    nadir_index placed = place_elements(graph, graph->by_rank, graph->by_hash);
     for (nadir_index row = 0; row < graph->size && goes_on(graph, 0); row++) {
         if (nodes[row].weight == 0) {
             step[row] = nodes[row].start == NONE ? placed++ : pivot_of(nodes, row)->mark++;
@@ -380,17 +393,18 @@ static void number_rows(quotient_graph *graph, nadir_index *step) {
     }
 }
 
-void nadir_order_by_degree(const nadir_adjacency *pattern, double most_neighbours, nadir_index *step,
-                           nadir_arena *scratch) {
+void nadir_order_by_degree(const nadir_adjacency *pattern, double most_neighbours, nadir_pivot_rule rule,
+                           nadir_index *step, nadir_arena *scratch) {
     size_t size = (size_t)pattern->size, ends = (size_t)pattern->starts[size];
     size_t room = ends + ends / 5 + 2 * size; /* A clique needs up to `size`. The rest makes compacting rare. */
     quotient_graph graph = {.nodes = NADIR_TAKE(scratch, node, size),
                             .lists = NADIR_TAKE(scratch, nadir_index, room <= INT32_MAX ? room : SIZE_MAX),
-                            .by_degree = NADIR_TAKE(scratch, nadir_index, size),
+                            .by_rank = NADIR_TAKE(scratch, nadir_index, size),
                             .by_hash = NADIR_TAKE(scratch, nadir_index, size),
                             .pivots = step,
                             .size = pattern->size,
                             .stamp = UNMARKED + 1,
+                            .rule = rule,
                             .scratch = scratch};
     if (scratch->failed) {
         return;

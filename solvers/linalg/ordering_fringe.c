@@ -3,8 +3,6 @@
 #include <math.h>
 #include <string.h>
 
-#include "linalg/ordering_degree.h"
-
 /* All measured. A row of the fringe has at most this length, and its neighbours have so many times its length. It is
  * worth a second graph if it holds one in so many of the rows. */
 enum { LONGEST = 64, LEAD = 2, ROWS_PER_FRINGE_ROW = 8 };
@@ -104,7 +102,8 @@ static nadir_adjacency join_core(const fringe *state, const nadir_index *rows) {
     return core;
 }
 
-void nadir_order_fringe_first(const nadir_adjacency *graph, nadir_index *step, nadir_arena *scratch) {
+void nadir_order_fringe_first(const nadir_adjacency *graph, nadir_pivot_rule rule, nadir_index *step,
+                              nadir_arena *scratch) {
     double dense = fmax(16, 10 * sqrt(graph->size)); /* The default of Amestoy, Davis and Duff. */
     fringe state = {graph, step, .scratch = scratch};
     choose_fringe(&state);
@@ -112,7 +111,7 @@ void nadir_order_fringe_first(const nadir_adjacency *graph, nadir_index *step, n
         return;
     }
     if (state.count == 0) {
-        nadir_order_by_degree(graph, dense, step, scratch);
+        nadir_order_by_degree(graph, dense, rule, step, scratch);
         return;
     }
     size_t size = (size_t)(graph->size - state.count);
@@ -125,7 +124,7 @@ void nadir_order_fringe_first(const nadir_adjacency *graph, nadir_index *step, n
     }
     nadir_adjacency core = join_core(&state, rows);
     if (!scratch->failed) {
-        nadir_order_by_degree(&core, dense, steps, scratch);
+        nadir_order_by_degree(&core, dense, rule, steps, scratch);
     }
     for (size_t own = 0; own < size && !scratch->failed; own++) {
         step[rows[own]] = state.count + steps[own];

@@ -4,9 +4,10 @@
 #ifndef NADIR_LINALG_ORDERING_FRINGE_H
 #define NADIR_LINALG_ORDERING_FRINGE_H
 
-#include "linalg/ordering.h"
+#include "linalg/ordering_degree.h"
 
 /* As nadir_order_by_degree. */
-void nadir_order_fringe_first(const nadir_adjacency *graph, nadir_index *step, nadir_arena *scratch);
+void nadir_order_fringe_first(const nadir_adjacency *graph, nadir_pivot_rule rule, nadir_index *step,
+                              nadir_arena *scratch);
 
 #endif
