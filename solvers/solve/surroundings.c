@@ -39,7 +39,7 @@ static double poll_beside(nadir_solver *solver, nadir_surroundings known) {
 /* What a better point gains, or 0 if none is found. It is left in `origin`. */
 static double find_better(nadir_solver *solver, const nadir_ending *ending) {
     nadir_surroundings known = has_pieces(solver) ? NADIR_OBSCURE : ending->surroundings;
-    if (ending->status != NADIR_OPTIMAL || ending->global || known == NADIR_ISOLATED || !solver->automatic ||
+    if (ending->status != NADIR_OPTIMAL || ending->global || known == NADIR_SETTLED || !solver->automatic ||
         solver->is_fallback || !nadir_can_afford_poll(nadir_model_facts(solver->shown))) {
         return 0;
     }

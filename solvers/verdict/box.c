@@ -206,6 +206,9 @@ static bool nothing_is_better(nadir_verdict *verdict, bool convex) {
     if (judgement->shortfall <= 1) { /* A point that has only converged a little further is not a better one. */
         verdict->least_gain += NADIR_GAIN_MARGIN * fabs(predicted_gain(verdict));
     }
+    /* The probes of any other function also look for a plateau. */
+    probes =
+        probes && (verdict->run->facts->degree == NADIR_NOT_POLYNOMIAL || !nadir_verdict_has_nothing_to_gain(verdict));
     if (verdict->box.curvature->free_count > 0 &&
         (probes || (!root && verdict->run->facts->degree == NADIR_NOT_POLYNOMIAL))) {
         size_t suspects = nadir_box_find_suspects(verdict);

@@ -222,7 +222,7 @@ static bool nothing_is_better(nadir_verdict *verdict, const nadir_balance *balan
     bool hides = matters(verdict, balance->hidden);
     /* A point that has only converged a little further is not a better one. */
     verdict->least_gain += judgement->shortfall <= 1 ? NADIR_GAIN_MARGIN * gain : 0;
-    if (!convex || (hides && !face->definite)) {
+    if (convex ? hides && !face->definite : !nadir_verdict_has_nothing_to_gain(verdict)) {
         face->disturbed |= nadir_face_release_loose(verdict);
         verdict->lines = verdict->level_lines = 0;
         if (nadir_probe_face(verdict, convex)) {

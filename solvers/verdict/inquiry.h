@@ -238,6 +238,9 @@ double nadir_box_value_of_trial(nadir_verdict *verdict);
  * the judgement's doubt. */
 size_t nadir_box_find_suspects(nadir_verdict *verdict);
 
+/* Whether f is so near the least that the ranges of its terms allow that no probe could find a better point. */
+bool nadir_verdict_has_nothing_to_gain(nadir_verdict *verdict);
+
 /* ---- Probes: each is true if it has found a point that is better by more than rounding, and set `better` ---- */
 
 bool nadir_probe_line(nadir_verdict *verdict, const double *direction);  /* Both ways, from near to far. */

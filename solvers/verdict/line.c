@@ -48,6 +48,12 @@ static bool is_better(nadir_verdict *verdict, double value) {
     return gain > verdict->least_gain && isfinite(value) && gain > nadir_run_noise(verdict->run, verdict->trial.x);
 }
 
+bool nadir_verdict_has_nothing_to_gain(nadir_verdict *verdict) {
+    double most = verdict->point->value - verdict->run->facts->least_value;
+    return most <= verdict->least_gain ||
+           (isfinite(most) && most <= verdict->least_gain + nadir_verdict_noise(verdict));
+}
+
 static double value_along(nadir_verdict *verdict, const double *direction, double length) {
     nadir_run_move(verdict->run, verdict->point->x, length, direction, verdict->trial.x);
     return verdict->value_of_trial(verdict);

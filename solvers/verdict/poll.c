@@ -10,12 +10,12 @@
 #include "verdict/face.h"
 
 /* A span within this factor of the reach has served the probes well enough. */
-static const double MISMATCH = 30;
+static const double MISMATCH = 100;
 
 /* A reach is sought within this factor of 1, to a factor of 3. */
 static const double WIDEST = 1e15, CLOSE = 3;
 
-enum { POLLS_PER_RAY = 2 }; /* A poll costs a tenth as much as the probe of a line. */
+enum { POLLS_PER_RAY = 2 }; /* One costs a tenth of a line. A quadratic has wide ways down, and gets fewer. */
 
 bool nadir_can_afford_poll(const nadir_facts *facts) {
     const double operations = 1e5; /* For one move of each variable. */
@@ -134,7 +134,8 @@ static bool poll(nadir_verdict *verdict, double much, bool in_any_case) {
         return false;
     }
     double length = length_of_polls(verdict, much);
-    size_t polls = POLLS_PER_RAY * nadir_affordable_rays(verdict);
+    size_t polls = nadir_affordable_rays(verdict);
+    polls = nadir_is_quadratic_program(verdict->run->facts) ? (polls + 1) / 2 : POLLS_PER_RAY * polls;
     for (size_t k = 0; k < polls && (verdict->run->rows == 0 || nadir_face_can_afford_more(verdict)); k++) {
         nadir_verdict_draw_unevenly(verdict);
         if (nadir_probe_at(verdict, verdict->direction, length)) {

@@ -97,13 +97,18 @@ static bool is_optimal(nadir_verdict *verdict) {
     return true;
 }
 
+static nadir_surroundings surroundings_of(nadir_verdict *verdict) {
+    bool is_settled = verdict->judgement.global || (!verdict->is_soft && verdict->lines == 0);
+    return is_settled || nadir_verdict_has_nothing_to_gain(verdict) ? NADIR_SETTLED
+           : verdict->lost_a_trial                                  ? NADIR_OBSCURE
+                                                                    : NADIR_PROBED;
+}
+
 nadir_judgement nadir_judge_point(nadir_verdict *verdict, nadir_iterate *point, nadir_motion motion) {
     open_inquiry(verdict, point, motion);
     if (is_optimal(verdict)) {
         verdict->judgement.finding = NADIR_FOUND_OPTIMAL;
-        verdict->judgement.surroundings = verdict->lost_a_trial                    ? NADIR_OBSCURE
-                                          : verdict->is_soft || verdict->lines > 0 ? NADIR_PROBED
-                                                                                   : NADIR_ISOLATED;
+        verdict->judgement.surroundings = surroundings_of(verdict);
         verdict->judgement.at_precision =
             nadir_max(point->optimality, point->infeasibility) > verdict->run->options->tolerance;
     }

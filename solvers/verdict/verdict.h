@@ -33,9 +33,9 @@ typedef enum {
 
 /* What the tests of a local optimum have left open. */
 typedef enum {
-    NADIR_OBSCURE,  /* Some probes found no feasible point, or the problem has pieces. */
-    NADIR_PROBED,   /* They found nothing better, in the units that the solve had met. */
-    NADIR_ISOLATED, /* The curvature left nothing to probe. */
+    NADIR_OBSCURE, /* Some probes found no feasible point, or the problem has pieces. */
+    NADIR_PROBED,  /* They found nothing better, in the units that the solve had met. */
+    NADIR_SETTLED, /* The curvature, or the value, left nothing to probe. */
 } nadir_surroundings;
 
 /* The arrays last until the next judgement. */
