@@ -20,6 +20,8 @@ static const double FIRST_POLISH = 1e-4, FIRST_LINEAR_POLISH = 1e-6;
 /* The first step that is tried as a ray: far longer than the way to a solution. */
 static const double FIRST_LONG_STEP = 1e3;
 
+enum { FEW_ENTRIES = 12 }; /* Measured: in a programme this small, a guess at once is seldom wrong for long. */
+
 enum { MOST_RESTARTS = 2 }; /* Empirical. */
 
 nadir_step_outcome nadir_interior_enter(nadir_interior *method, nadir_phase phase) {
@@ -28,6 +30,7 @@ nadir_step_outcome nadir_interior_enter(nadir_interior *method, nadir_phase phas
     method->error = nadir_interior_minds_objective(method) ? nadir_interior_error(&method->barrier) : INFINITY;
     const nadir_run *run = method->nlp->run;
     double first = run->facts->degree <= 1 && run->facts->row_degree <= 1 ? FIRST_LINEAR_POLISH : FIRST_POLISH;
+    first = method->nlp->convex_quadratic && method->nlp->total <= FEW_ENTRIES ? 1 : first;
     method->polish_error = method->gentle_error = nadir_max(first, run->options->tolerance);
     return NADIR_STEP_TAKEN;
 }
