@@ -281,14 +281,40 @@ static void refine(nadir_kkt *kkt, double accuracy) {
     kkt->error = whole == 0 ? 0 : sqrt(left / whole); /* A right side that has overflowed is no success. */
 }
 
+NADIR_VECTORIZED static void eliminate_slacks(const nadir_kkt *kkt, const double *right, const double *residual) {
+    const double *held = kkt->held, *compliance = kkt->compliance, *of_slacks = right + kkt->size;
+    double *of_variables = kkt->right, *of_rows = kkt->right + kkt->size;
+#pragma omp simd
+    for (size_t j = 0; j < kkt->size; j++) {
+        of_variables[j] = held[j] * right[j];
+    }
+    if (!residual) {
+        nadir_multiply_entries(kkt->rows, compliance, of_slacks, of_rows);
+        return;
+    }
+#pragma omp simd
+    for (size_t i = 0; i < kkt->rows; i++) {
+        of_rows[i] = compliance[i] * of_slacks[i] - residual[i];
+    }
+}
+
+NADIR_VECTORIZED static void recover_slacks(const nadir_kkt *kkt, const double *right, double *move, double *change) {
+    const double *held = kkt->held, *compliance = kkt->compliance, *solution = kkt->solution;
+    size_t size = kkt->size, rows = kkt->rows;
+#pragma omp simd
+    for (size_t j = 0; j < size; j++) {
+        move[j] = held[j] * solution[j];
+    }
+#pragma omp simd
+    for (size_t i = 0; i < rows; i++) {
+        change[i] = solution[size + i];
+        move[size + i] = compliance[i] * (right[size + i] + solution[size + i]);
+    }
+}
+
 void nadir_kkt_solve(nadir_kkt *kkt, const double *right, const double *residual, double accuracy, double *move,
                      double *change) {
-    size_t size = kkt->size;
-    nadir_multiply_entries(size, kkt->held, right, kkt->right);
-    nadir_multiply_entries(kkt->rows, kkt->compliance, right + size, kkt->right + size);
-    if (residual) {
-        nadir_add_scaled(kkt->rows, -1, residual, kkt->right + size);
-    }
+    eliminate_slacks(kkt, right, residual);
     if (kkt->with_cones) {
         nadir_cone_system_eliminate(&kkt->cones, right, kkt->right);
     }
@@ -300,10 +326,7 @@ void nadir_kkt_solve(nadir_kkt *kkt, const double *right, const double *residual
     if (accuracy < 1 && !is_interrupted(kkt)) {
         refine(kkt, accuracy);
     }
-    nadir_multiply_entries(size, kkt->held, kkt->solution, move);
-    nadir_copy(kkt->rows, kkt->solution + size, change);
-    nadir_combine(kkt->rows, right + size, 1, change, move + size);
-    nadir_multiply_entries(kkt->rows, kkt->compliance, move + size, move + size);
+    recover_slacks(kkt, right, move, change);
     if (kkt->with_cones) {
         nadir_cone_system_recover(&kkt->cones, right, kkt->solution, move);
     }

@@ -18,9 +18,11 @@ static const double SETTLED_ERROR = 1e-12;
 
 static nadir_step_outcome show(const nadir_interior *method, const nadir_sample *sample, nadir_step_outcome outcome) {
     const nadir_nlp *nlp = method->nlp;
-    nadir_multiply_entries(nlp->size, nlp->units, sample->v, method->scratch);
-    nadir_add_scaled(nlp->size, -1, method->point->x, method->scratch);
-    method->report->step_norm = nadir_norm(nlp->run->shown_size, method->scratch);
+    if (nlp->run->options->on_progress) {
+        nadir_multiply_entries(nlp->size, nlp->units, sample->v, method->scratch);
+        nadir_add_scaled(nlp->size, -1, method->point->x, method->scratch);
+        method->report->step_norm = nadir_norm(nlp->run->shown_size, method->scratch);
+    }
     nadir_sample_publish(nlp, sample, method->point);
     return outcome;
 }

@@ -279,22 +279,27 @@ void nadir_sample_read(const nadir_nlp *nlp, const nadir_iterate *point, nadir_s
     nadir_sample_fit_slacks(nlp, sample);
 }
 
+NADIR_VECTORIZED static void publish_slopes(const nadir_nlp *nlp, const double *ours, double *slopes) {
+    const double *inverse_units = nlp->inverse_units, objective_unit = nlp->objective_unit;
+#pragma omp simd
+    for (size_t j = 0; j < nlp->size; j++) {
+        slopes[j] = objective_unit * (inverse_units[j] * ours[j]);
+    }
+    if (nlp->cliffs) {
+        nadir_add_scaled(nlp->size, 1, nlp->cliffs, slopes);
+    }
+}
+
 void nadir_sample_publish(const nadir_nlp *nlp, const nadir_sample *sample, nadir_iterate *point) {
-    const double *units = nlp->units, *inverse_units = nlp->inverse_units;
+    const double *units = nlp->units + nlp->size, *inverse_units = nlp->inverse_units + nlp->size;
     double objective_unit = nlp->objective_unit;
     point->value = sample->value * objective_unit;
     write_point(nlp, sample, point->x);
-    nadir_multiply_entries(nlp->size, inverse_units, sample->gradient, point->gradient);
-    nadir_scale(nlp->size, objective_unit, point->gradient, point->gradient);
-    nadir_add_scaled(nlp->cliffs ? nlp->size : 0, 1, nlp->cliffs, point->gradient);
+    publish_slopes(nlp, sample->gradient, point->gradient);
     if (nlp->rows == 0) {
         return;
     }
-    nadir_multiply_entries(nlp->size, inverse_units, sample->dual, point->lagrangian_gradient);
-    nadir_scale(nlp->size, objective_unit, point->lagrangian_gradient, point->lagrangian_gradient);
-    nadir_add_scaled(nlp->cliffs ? nlp->size : 0, 1, nlp->cliffs, point->lagrangian_gradient);
-    units += nlp->size;
-    inverse_units += nlp->size;
+    publish_slopes(nlp, sample->dual, point->lagrangian_gradient);
 #pragma omp simd
     for (size_t i = 0; i < nlp->rows; i++) {
         point->rows[i] = sample->rows[i] * units[i];

@@ -42,6 +42,18 @@ static void group_columns(nadir_ldl *ldl, nadir_arena *arena) {
         (nadir_ldl_node){.first = ldl->size, .rows = (uint32_t)ldl->row_count, .values = (uint32_t)ldl->value_count};
 }
 
+static void list_runs(nadir_ldl *ldl, nadir_arena *arena) {
+    const nadir_index *count = ldl->ordering.count;
+    ldl->runs = NADIR_TAKE(arena, nadir_index, (size_t)ldl->ordering.light + 1);
+    for (nadir_index step = 0; ldl->runs && step < ldl->ordering.light; step++) {
+        ldl->runs[ldl->run_count] = step;
+        ldl->run_count += step == 0 || count[step] != count[step - 1];
+    }
+    if (ldl->runs) {
+        ldl->runs[ldl->run_count] = ldl->ordering.light;
+    }
+}
+
 static size_t panel_room(const nadir_ldl *ldl) {
     return (size_t)ldl->tallest * NADIR_LDL_MAX_WIDTH;
 }
@@ -88,6 +100,7 @@ nadir_ldl *nadir_ldl_analyse(const nadir_sparse *pattern, nadir_arena *arena) {
     ldl->nodes = nodes;
     ldl->diagonals = diagonals;
     group_columns(ldl, arena);
+    list_runs(ldl, arena);
     predict(ldl);
     return arena->failed ? NULL : ldl;
 }

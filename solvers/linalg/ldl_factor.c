@@ -85,18 +85,27 @@ eliminate_light(double *values, double *restrict column, double inverse, const u
     *targets = target;
 }
 
+/* Leaves `step` at the end of the run, or at a breakdown. */
+static inline __attribute__((always_inline)) void factor_run(factorisation *state, nadir_index *step, nadir_index end,
+                                                             const uint32_t **targets, size_t length) {
+    double *values = state->ldl->values, *column = values + state->ldl->nodes[*step].values;
+    for (; *step < end && take_pivot(state, *step, *column); ++*step, column += length + 1) {
+        eliminate_light(values, column + 1, state->ldl->inverses[*step], targets, length);
+    }
+}
+
 static nadir_outcome factor_light(factorisation *state) {
     const nadir_ldl *ldl = state->ldl;
     const uint32_t *targets = ldl->targets;
-    double *values = ldl->values, *column = values;
-    for (nadir_index step = 0; step < ldl->ordering.light; step++) {
+    const nadir_index *run = ldl->runs;
+    for (nadir_index step = 0; step < ldl->ordering.light; run += step == run[1]) {
+        nadir_index check = (step | (COLUMNS_BETWEEN_CHECKS - 1)) + 1, end = check < run[1] ? check : run[1];
         size_t length = (size_t)ldl->ordering.count[step] - 1;
-        if (!take_pivot(state, step, *column++)) {
+        NADIR_LDL_WITH_LENGTH(length, factor_run, state, &step, end, &targets)
+        if (step < end) {
             return NADIR_BREAKDOWN;
         }
-        NADIR_LDL_WITH_LENGTH(length, eliminate_light, values, column, ldl->inverses[step], &targets)
-        column += length;
-        if ((step + 1) % COLUMNS_BETWEEN_CHECKS == 0 && nadir_budget_is_spent(ldl->budget)) {
+        if (step == check && nadir_budget_is_spent(ldl->budget)) {
             return NADIR_INTERRUPTED;
         }
     }

@@ -33,7 +33,9 @@ struct nadir_ldl {
     nadir_index size, node_count, tallest;
     size_t pattern_count, row_count, value_count, update_bound, target_count;
 
-    nadir_ldl_node *nodes;  /* node_count + 1 */
+    nadir_ldl_node *nodes; /* node_count + 1 */
+    nadir_index *runs;     /* The first of each run of light columns with one length, and then their end. */
+    size_t run_count;
     nadir_index *diagonals; /* Where each row's lies among the pattern's values. */
     nadir_index *rows;
     nadir_ldl_update *updates;

@@ -77,16 +77,52 @@ static inline __attribute__((always_inline)) void gather(const double *values, c
     }
 }
 
-/* work = inverse(L) P right */
+enum { LONG_RUN = 32 };
+
+/* Columns of one length lie side by side, so the choice of loop is made once for each such run. Under a dense row they
+ * all end in one entry, which is summed apart: through memory, each subtraction would wait for the last. */
+static inline __attribute__((always_inline)) void forward_run(const nadir_ldl *ldl, size_t step, size_t end,
+                                                              size_t length) {
+    const double *values = ldl->values + ldl->nodes[step].rows + 1, *inverses = ldl->inverses;
+    const nadir_index *rows = ldl->rows + ldl->nodes[step].rows + 1, dense = ldl->rows[ldl->nodes[end].rows - 1];
+    double *x = ldl->work;
+    if (length > 0 && end - step >= LONG_RUN && rows[length - 1] == dense) {
+        double sum = 0;
+        for (; step < end && rows[length - 1] == dense; step++, values += length + 1, rows += length + 1) {
+            double entry = x[step];
+            x[step] = entry * inverses[step];
+            scatter(values, rows, entry, x, length - 1);
+            sum += values[length - 1] * entry;
+        }
+        x[dense] -= sum;
+    }
+    for (; step < end; step++, values += length + 1, rows += length + 1) {
+        double entry = x[step];
+        x[step] = entry * inverses[step];
+        scatter(values, rows, entry, x, length);
+    }
+}
+
+static inline __attribute__((always_inline)) void backward_run(const nadir_ldl *ldl, size_t first, size_t step,
+                                                               size_t length) {
+    const double *values = ldl->values + ldl->nodes[step].rows;
+    const nadir_index *rows = ldl->rows + ldl->nodes[step].rows;
+    for (double *x = ldl->work; step-- > first; values -= length + 1, rows -= length + 1) {
+        double entry = x[step];
+        gather(values - length, rows - length, x, &entry, length);
+        x[step] = entry;
+    }
+}
+
+/* work = inverse(L D) P right */
 static void solve_forward(nadir_ldl *ldl, const double *right) {
     double *x = ldl->work, *below = ldl->product;
     for (nadir_index step = 0; step < ldl->size; step++) {
         x[step] = right[ldl->ordering.order[step]];
     }
-    for (size_t step = 0, first = 1; step < (size_t)ldl->ordering.light; step++) {
-        size_t length = (size_t)ldl->ordering.count[step] - 1;
-        NADIR_LDL_WITH_LENGTH(length, scatter, ldl->values + first, ldl->rows + first, x[step], x)
-        first += length + 1;
+    for (const nadir_index *run = ldl->runs; *run < ldl->ordering.light; run++) {
+        size_t length = (size_t)ldl->ordering.count[*run] - 1;
+        NADIR_LDL_WITH_LENGTH(length, forward_run, ldl, (size_t)run[0], (size_t)run[1])
     }
     for (const nadir_ldl_node *node = ldl->nodes + ldl->ordering.light;
          node->first < ldl->size && !is_interrupted_at(ldl, node); node++) {
@@ -106,6 +142,8 @@ static void solve_forward(nadir_ldl *ldl, const double *right) {
             x[ldl->rows[node->rows + (uint32_t)i]] -= below[i - width];
         }
     }
+    size_t light = (size_t)ldl->ordering.light;
+    nadir_multiply_entries((size_t)ldl->size - light, x + light, ldl->inverses + light, x + light);
 }
 
 /* solution = P' inverse(L') work, with the columns of L from `end` on taken as those of the identity. */
@@ -136,14 +174,9 @@ static void solve_backward(nadir_ldl *ldl, nadir_index end, double *solution) {
             own[j] -= sum;
         }
     }
-    for (size_t step = (size_t)(end < ldl->ordering.light ? end : ldl->ordering.light),
-                first = ldl->nodes[step].rows + 1;
-         step-- > 0;) {
-        size_t length = (size_t)ldl->ordering.count[step] - 1;
-        double entry = x[step];
-        first -= length + 1;
-        NADIR_LDL_WITH_LENGTH(length, gather, ldl->values + first, ldl->rows + first, x, &entry)
-        x[step] = entry;
+    for (const nadir_index *run = ldl->runs + ldl->run_count; run-- > ldl->runs;) {
+        size_t length = (size_t)ldl->ordering.count[*run] - 1;
+        NADIR_LDL_WITH_LENGTH(length, backward_run, ldl, (size_t)run[0], (size_t)(end < run[1] ? end : run[1]))
     }
     for (nadir_index row = 0; row < ldl->size; row++) {
         solution[row] = x[ldl->ordering.step[row]];
@@ -152,17 +185,12 @@ static void solve_backward(nadir_ldl *ldl, nadir_index end, double *solution) {
 
 void nadir_ldl_solve(nadir_ldl *ldl, const double *right, double *solution) {
     solve_forward(ldl, right);
-    nadir_multiply_entries((size_t)ldl->size, ldl->work, ldl->inverses, ldl->work);
     solve_backward(ldl, ldl->size, solution);
 }
 
 double nadir_ldl_inverse_form(nadir_ldl *ldl, const double *vector) {
     solve_forward(ldl, vector);
-    double sum = 0;
-    for (nadir_index step = 0; step < ldl->size; step++) {
-        sum += ldl->work[step] * ldl->inverses[step] * ldl->work[step];
-    }
-    return sum;
+    return nadir_weighted_dot((size_t)ldl->size, ldl->pivots, ldl->work, ldl->work);
 }
 
 double nadir_ldl_negative_curvature(nadir_ldl *ldl, double *direction) {

@@ -96,7 +96,8 @@ bool nadir_iterate_evaluate_all(nadir_run *run, nadir_iterate *point) {
 
 /* The largest entry of x - P(x - slope), in a form that a large x does not round away. A cone's head has the gap
  * between its norm and what its multipliers make of that, which need not vanish with either factor. */
-NADIR_VECTORIZED static double projected_norm(const nadir_facts *facts, const double *x, const double *slope) {
+NADIR_VECTORIZED NADIR_VECTORIZED static double projected_norm(const nadir_facts *facts, const double *x,
+                                                               const double *slope) {
     const double *lower = facts->lower, *upper = facts->upper;
     double largest = 0;
     for (size_t first = 0, next = 0; first < facts->size; next++) {
@@ -116,6 +117,7 @@ NADIR_VECTORIZED static double projected_norm(const nadir_facts *facts, const do
 
 double nadir_violation(const nadir_facts *facts, const double *rows) {
     double largest = 0;
+#pragma omp simd reduction(max : largest)
     for (size_t i = 0; i < facts->rows; i++) {
         largest = nadir_max(nadir_max(facts->row_lower[i] - rows[i], rows[i] - facts->row_upper[i]), largest);
     }
