@@ -8,7 +8,7 @@ static const size_t ORDERS[] = {1, 7, 24, 25, 100, 300};
 
 /* Symmetric, and definite because its diagonal dominates. */
 static double *random_definite(size_t n) {
-    double *matrix = malloc(n * n * sizeof *matrix);
+    double *matrix = calloc(n * n, sizeof *matrix);
     uint64_t seed = n;
     for (size_t j = 0; j < n; j++) {
         for (size_t i = j; i < n; i++) {
@@ -20,7 +20,7 @@ static double *random_definite(size_t n) {
 
 TEST_EACH(cholesky_solves_what_was_multiplied, LENGTH(ORDERS)) {
     size_t n = ORDERS[_i], column = 0;
-    double *matrix = random_definite(n), x[300], b[300];
+    double *matrix = random_definite(n), x[300] = {0}, b[300];
     for (size_t i = 0; i < n; i++) {
         x[i] = (double)i;
     }
