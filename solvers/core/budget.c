@@ -16,6 +16,18 @@ bool nadir_budget_is_spent(const nadir_budget *budget) {
     return nadir_budget_is_cancelled(budget) || (budget->deadline > 0 && nadir_now() >= budget->deadline);
 }
 
+nadir_budget nadir_budget_suspend(nadir_budget *budget) {
+    nadir_budget limited = *budget;
+    budget->deadline = 0;
+    budget->is_cancelled = NULL;
+    return limited;
+}
+
+void nadir_budget_resume(nadir_budget *budget, const nadir_budget *limited) {
+    budget->deadline = limited->deadline;
+    budget->is_cancelled = limited->is_cancelled;
+}
+
 bool nadir_budget_fits(const nadir_budget *budget, double bytes) {
     const double beyond_any_machine = 0x1p40;
     double limit = budget->max_memory > 0 ? (double)budget->max_memory : beyond_any_machine;

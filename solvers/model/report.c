@@ -41,22 +41,10 @@ void nadir_build_reports(nadir_builder *builder, nadir_model *model) {
 }
 
 /* A result is wanted after a time limit too. The work is no more than compiling has done once. */
-static nadir_budget suspend_deadline(nadir_budget *budget) {
-    nadir_budget limited = *budget;
-    budget->deadline = 0;
-    budget->is_cancelled = NULL;
-    return limited;
-}
-
-static void resume_deadline(nadir_budget *budget, const nadir_budget *limited) {
-    budget->deadline = limited->deadline;
-    budget->is_cancelled = limited->is_cancelled;
-}
-
 bool nadir_evaluate_reports(nadir_model *model, const double *point, double *values, nadir_error *error) {
-    nadir_budget limited = suspend_deadline(model->budget);
+    nadir_budget limited = nadir_budget_suspend(model->budget);
     bool done = nadir_build(&model->arena, fold_reports, &(reporting){model, point, values}, error);
-    resume_deadline(model->budget, &limited);
+    nadir_budget_resume(model->budget, &limited);
     return done;
 }
 
@@ -78,11 +66,11 @@ bool nadir_evaluate_report_errors(nadir_model *model, const double *point, const
                                   nadir_error *error) {
     const nadir_graph graph =
         nadir_graph_of_rows(model->graph, model->graph->reports.items, model->graph->reports.count);
-    nadir_budget limited = suspend_deadline(model->budget);
+    nadir_budget limited = nadir_budget_suspend(model->budget);
     nadir_model *rows = nadir_model_derived(model, &graph, &(nadir_lifting){0}, error);
     bool done = rows && nadir_model_prepare(rows, NADIR_NEED_JACOBIAN, error);
     const nadir_sparse *jacobian = done ? nadir_model_jacobian(rows, point) : NULL;
-    resume_deadline(model->budget, &limited);
+    nadir_budget_resume(model->budget, &limited);
     for (size_t k = 0; done && k < model->layout.report_size; k++) {
         errors[k] = nadir_budget_is_spent(model->budget) ? NAN : standard_error(jacobian, k, covariance);
     }

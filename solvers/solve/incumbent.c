@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "core/budget.h"
 #include "linalg/vector.h"
 
 /* An optimum replaces a point that is lower by less than this many tolerances: that gain comes from the tolerance. */
@@ -138,12 +139,10 @@ static void consider(nadir_incumbent *best, const nadir_result *found) {
 }
 
 static bool set_bounds(nadir_incumbent *best, const double *lower, const double *upper) {
-    nadir_budget *budget = best->arena->budget, limited = *budget;
-    budget->deadline = 0; /* A model whose bounds are half set is lost. */
-    budget->is_cancelled = NULL;
+    nadir_budget *budget = best->arena->budget;
+    nadir_budget limited = nadir_budget_suspend(budget); /* A model whose bounds are half set is lost. */
     best->broken = best->broken || !nadir_model_set_bounds(best->model, lower, upper, best->error);
-    budget->deadline = limited.deadline;
-    budget->is_cancelled = limited.is_cancelled;
+    nadir_budget_resume(budget, &limited);
     return !best->broken;
 }
 
@@ -218,7 +217,7 @@ static double *copy_or_unknown(nadir_arena *arena, size_t count, const double *v
 bool nadir_incumbent_write(nadir_incumbent *best, nadir_result *result) {
     const nadir_facts *facts = nadir_model_facts(best->model);
     nadir_arena *arena = nadir_model_result_arena(best->model);
-    nadir_budget *budget = arena->budget, limited = *budget;
+    nadir_budget *budget = arena->budget;
     double *rows = NADIR_TAKE(arena, double, facts->rows);
     *result = best->result;
     result->point = copy_or_unknown(arena, facts->size, best->point);
@@ -229,12 +228,10 @@ bool nadir_incumbent_write(nadir_incumbent *best, nadir_result *result) {
     if (arena->failed) {
         return nadir_arena_report(arena, best->error);
     }
-    budget->deadline = 0;
-    budget->is_cancelled = NULL;
+    nadir_budget limited = nadir_budget_suspend(budget);
     result->objective = facts->sign * nadir_model_value(best->model, best->point) + facts->constant;
     nadir_model_rows(best->model, best->point, rows);
-    budget->deadline = limited.deadline;
-    budget->is_cancelled = limited.is_cancelled;
+    nadir_budget_resume(budget, &limited);
     result->rows = rows;
     result->infeasibility = nadir_all_finite(facts->rows, rows) ? nadir_violation(facts, rows) : NAN;
     result->optimality = best->solved ? result->optimality : NAN;

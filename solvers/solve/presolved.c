@@ -2,6 +2,7 @@
  * put to the verdict on the problem itself. Anything but a confirmed optimum is left to the attempts that follow. */
 #include <math.h>
 
+#include "core/budget.h"
 #include "curvature/convexity.h"
 #include "curvature/kkt.h"
 #include "linalg/vector.h"
@@ -145,6 +146,7 @@ static nadir_model *compile_smaller(presolving *state, smaller_problem *smaller,
 
 /* ---- And back ---- */
 
+/* The point is wanted after a time limit too. */
 static void restore_point(presolving *state, const double *left) {
     nadir_solver *whole = state->whole;
     const nadir_facts *facts = whole->run.facts;
@@ -152,8 +154,10 @@ static void restore_point(presolving *state, const double *left) {
     for (size_t j = 0; j < facts->size; j++) {
         whole->point.x[j] = nadir_clamp(whole->point.x[j], facts->lower[j], facts->upper[j]);
     }
+    nadir_budget limited = nadir_budget_suspend(whole->run.budget);
     nadir_iterate_evaluate(&whole->run, &whole->point);
     nadir_model_rows(whole->run.model, whole->point.x, whole->point.rows);
+    nadir_budget_resume(whole->run.budget, &limited);
     whole->point.infeasibility = nadir_violation(facts, whole->point.rows);
 }
 
@@ -214,25 +218,31 @@ static void solve_smaller(presolving *state, size_t limit, nadir_ending *ending)
     nadir_model_destroy(part.shown);
 }
 
+static void stop(nadir_solver *solver, nadir_status status, nadir_ending *ending) {
+    ending->status = status;
+    nadir_describe_stop(solver, status, ending->message);
+    nadir_flush_progress(solver);
+}
+
 /* Moving to another start counts as an iteration, so that no two events share a number. */
-static void conclude(nadir_solver *solver, size_t iterations_left, nadir_ending *ending) {
+static void conclude(nadir_solver *solver, bool began, size_t iterations_left, nadir_ending *ending) {
     if (ending->status == NADIR_OPTIMAL && nadir_rule_on_answer(solver, iterations_left, ending)) {
         nadir_flush_progress(solver);
-    } else if (nadir_is_cut_short(ending->status) || (ending->status != NADIR_UNDEFINED && iterations_left == 0)) {
-        ending->status = nadir_is_cut_short(ending->status) ? ending->status : NADIR_ITERATION_LIMIT;
-        nadir_describe_stop(solver, ending->status, ending->message);
-        nadir_flush_progress(solver);
+    } else if (nadir_budget_is_spent(solver->run.budget)) {
+        stop(solver, nadir_budget_is_cancelled(solver->run.budget) ? NADIR_CANCELLED : NADIR_TIME_LIMIT, ending);
+    } else if (ending->status != NADIR_UNDEFINED && iterations_left == 0) {
+        stop(solver, NADIR_ITERATION_LIMIT, ending);
     } else {
         ending->status = NADIR_UNDEFINED;
         nadir_copy(solver->run.size, solver->origin, solver->point.x);
-        solver->journal->iterations++;
+        solver->journal->iterations += began;
     }
 }
 
 bool nadir_attempt_presolved(nadir_solver *solver, size_t limit, nadir_ending *ending) {
     presolving state = {solver, {.budget = solver->run.budget}, .first_iteration = solver->journal->iterations};
     *ending = (nadir_ending){NADIR_UNDEFINED, .method = NADIR_INTERIOR_POINT};
-    bool begins = reduces_enough(&state) && nadir_settle_start(solver, false);
+    bool begins = nadir_settle_start(solver, false) && reduces_enough(&state);
     if (begins) {
         nadir_iterate_measure(&solver->run, &solver->point);
         solver->run.first_value = nadir_max(solver->run.first_value, solver->point.value);
@@ -240,8 +250,6 @@ bool nadir_attempt_presolved(nadir_solver *solver, size_t limit, nadir_ending *e
     }
     nadir_arena_clear(&state.arena);
     size_t used = solver->journal->iterations - state.first_iteration;
-    if (begins) {
-        conclude(solver, used < limit ? limit - used : 0, ending);
-    }
+    conclude(solver, begins, used < limit ? limit - used : 0, ending);
     return !nadir_run_is_broken(&solver->run);
 }

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "core/budget.h"
 #include "linalg/vector.h"
 #include "solve/solver.h"
 
@@ -64,9 +65,7 @@ static bool is_claim(nadir_status status) {
  * That is worth finishing even when the time is up. */
 static void evaluate_answer(nadir_solver *solver, double *rows, nadir_result *result) {
     const nadir_facts *facts = nadir_model_facts(solver->shown);
-    nadir_budget *budget = solver->run.budget, limited = *budget;
-    budget->deadline = 0;
-    budget->is_cancelled = NULL;
+    nadir_budget *budget = solver->run.budget, limited = nadir_budget_suspend(budget);
     double value = nadir_model_value(solver->shown, result->point);
     nadir_model_rows(solver->shown, result->point, rows);
     if (is_claim(result->status) && nadir_solver_verdict(solver) &&
@@ -76,8 +75,7 @@ static void evaluate_answer(nadir_solver *solver, double *rows, nadir_result *re
         strcpy(result->message, "The point solves the problem as it was reformulated inside, but not as it is written. "
                                 "Try another start.");
     }
-    budget->deadline = limited.deadline;
-    budget->is_cancelled = limited.is_cancelled;
+    nadir_budget_resume(budget, &limited);
     result->objective = facts->sign * value + facts->constant;
     result->infeasibility =
         nadir_all_finite(facts->rows, rows) && result->status != NADIR_UNDEFINED ? nadir_violation(facts, rows) : NAN;

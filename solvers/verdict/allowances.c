@@ -2,6 +2,7 @@
  * solve. */
 #include <math.h>
 
+#include "core/budget.h"
 #include "linalg/vector.h"
 #include "verdict/inquiry.h"
 
@@ -60,7 +61,6 @@ bool nadir_evaluate_allowances(nadir_model *model, const double *point, double t
                      .error = error};
     bool found = facts->rows == 0 || find_allowances(&run, point, allowances);
     nadir_arena_clear(&arena);
-    budget->deadline = limited.deadline;
-    budget->is_cancelled = limited.is_cancelled;
+    nadir_budget_resume(budget, &limited);
     return found;
 }
