@@ -59,8 +59,13 @@ static void build(sample *test, int seed) {
 }
 
 /* It lasts until the next solve. */
-static nadir_result solve(const nadir_programme *programme, const double *bends, nadir_options options) {
+/* The model lasts until the next call. */
+static nadir_model *compile(const nadir_programme *programme, const double *bends, nadir_budget *budget) {
     static nadir_model *model;
+    static nadir_problem problem;
+    static nadir_constraint limits;
+    static nadir_quadratic objective;
+    static nadir_variable variable;
     static nadir_index rows[4 * ENTRIES], diagonal[SIZE];
     const nadir_sparse *matrix = &programme->matrix;
     size_t n = matrix->columns;
@@ -72,21 +77,28 @@ static nadir_result solve(const nadir_programme *programme, const double *bends,
     for (nadir_index j = 0; j < SIZE; j++) {
         diagonal[j] = j;
     }
-    const nadir_constraint limits = {
+    nadir_model_destroy(model);
+    limits = (nadir_constraint){
         .a = {matrix->rows, n, matrix->values, true, nadir_sparse_count(matrix), rows, matrix->indices},
         .lower = {programme->lower + n, matrix->rows},
         .upper = {programme->upper + n, matrix->rows}};
-    const nadir_problem problem = {
-        .quadratic = &(nadir_quadratic){.q = {n, n, bends, true, n, diagonal, diagonal}, .c = {programme->costs, n}},
-        .variables = &(nadir_variable){"x", {1, n, 1}, .lower = programme->lower, .upper = programme->upper},
-        .variable_count = 1,
-        .constraints = &limits,
-        .constraint_count = matrix->rows > 0};
+    objective = (nadir_quadratic){.q = {n, n, bends, true, n, diagonal, diagonal}, .c = {programme->costs, n}};
+    variable = (nadir_variable){"x", {1, n, 1}, .lower = programme->lower, .upper = programme->upper};
+    problem = (nadir_problem){.quadratic = &objective,
+                              .variables = &variable,
+                              .variable_count = 1,
+                              .constraints = &limits,
+                              .constraint_count = matrix->rows > 0};
+    nadir_error error;
+    model = nadir_model_create(&problem, budget, &error);
+    ck_assert_msg(model, "%s", error.message);
+    return model;
+}
+
+static nadir_result solve(const nadir_programme *programme, const double *bends, nadir_options options) {
     nadir_error error;
     nadir_result result;
-    nadir_model_destroy(model);
-    model = nadir_model_create(&problem, NULL, &error);
-    ck_assert_msg(model && nadir_solve(model, &options, &result, &error), "%s", error.message);
+    ck_assert_msg(nadir_solve(compile(programme, bends, NULL), &options, &result, &error), "%s", error.message);
     return result;
 }
 
@@ -199,4 +211,35 @@ TEST_EACH(a_conflict_is_proved_on_the_whole_problem, PASSES / 5) {
     test.upper[SIZE + i] = INFINITY;
     nadir_result result = solve_and_follow(&test, 0);
     ck_assert(result.status == NADIR_INFEASIBLE && result.global);
+}
+
+static bool has_no_calls_left(void *context) {
+    return --*(int *)context < 0;
+}
+
+/* Cancels at each poll in turn. Only a solve that has not yet evaluated its start may fail. */
+TEST_EACH(a_cancel_at_any_moment_leaves_a_point, 4) {
+    static int left;
+    static nadir_budget budget = {.context = &left};
+    sample test;
+    build(&test, _i);
+    nadir_programme programme = programme_of(&test);
+    nadir_result result = {NADIR_CANCELLED};
+    bool has_answered = false;
+    for (int moment = 0; result.status == NADIR_CANCELLED; moment++) {
+        nadir_error error;
+        budget.is_cancelled = NULL;
+        nadir_model *model = compile(&programme, test.bends, &budget);
+        left = moment;
+        budget.is_cancelled = has_no_calls_left;
+        if (nadir_solve(model, NULL, &result, &error)) {
+            has_answered = true;
+            ck_assert(isfinite(result.objective) && isfinite(result.infeasibility));
+        } else {
+            ck_assert_msg(!has_answered, "at poll %d: %s", moment, error.message);
+            result.status = NADIR_CANCELLED;
+        }
+    }
+    ck_assert_int_eq(result.status, NADIR_OPTIMAL);
+    assert_close(result.objective, test.least, 1e-8);
 }
