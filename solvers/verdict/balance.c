@@ -162,6 +162,7 @@ static void weigh_slope(nadir_verdict *verdict, size_t j, double floor, nadir_ba
     balance->steep |=
         !(fabs(slope) <= nadir_max(tolerance, rounding) || room <= tolerance * nadir_min(verdict->scale[j], 1));
     verdict->unbalanced[j] = !(fabs(slope) <= rounding + ROUNDINGS * DBL_EPSILON * floor);
+    balance->faint |= isinf(room) && fabs(slope) > tolerance;
     if (verdict->unbalanced[j] && isinf(room)) {
         balance->loose = true;
     } else {
@@ -202,5 +203,6 @@ nadir_balance nadir_verdict_balance(nadir_verdict *verdict) {
         }
     }
     balance.hidden += balance.of_rows;
+    balance.faint &= nadir_is_quadratic_program(facts) && !facts->bounded_below;
     return balance;
 }

@@ -192,7 +192,8 @@ static bool correction_vanishes(nadir_verdict *verdict, const nadir_balance *bal
         return false;
     }
     bool balanced = !balance->loose && balance->gap <= nadir_verdict_negligible(verdict);
-    return (balanced && (small || lost)) || (!can_move_on(verdict) && (small || lost));
+    return (balanced || !can_move_on(verdict)) && (small || lost) &&
+           (!balance->faint || verdict->face->definite || !nadir_face_has_flat_ray(verdict));
 }
 
 static bool is_far_out(const nadir_verdict *verdict) {
@@ -267,6 +268,19 @@ static bool has_idle_curved_row(const nadir_verdict *verdict) {
     return false;
 }
 
+/* The correction keeps to every active row. If one is not convex, it says nothing of the problem without that row. */
+static bool face_is_convex(const nadir_verdict *verdict) {
+    const nadir_facts *facts = verdict->run->facts;
+    for (size_t i = 0; i < nadir_plain_rows(facts); i++) {
+        double end = verdict->point->multipliers[i] == 0 ? verdict->rows.ends[i] : NAN;
+        if ((end == facts->row_upper[i] && !nadir_row_is_convex_for(&facts->row_facts[i], 1)) ||
+            (end == facts->row_lower[i] && !nadir_row_is_convex_for(&facts->row_facts[i], -1))) {
+            return false;
+        }
+    }
+    return true;
+}
+
 bool nadir_face_is_optimal(nadir_verdict *verdict) {
     nadir_balance balance = nadir_verdict_balance(verdict);
     bool first_order = verdict->rows.met && !verdict->rows.pending && !balance.steep;
@@ -283,11 +297,12 @@ bool nadir_face_is_optimal(nadir_verdict *verdict) {
                      (far_out || verdict->point->infeasibility > verdict->run->options->tolerance);
     verdict->is_soft = balance.hidden > ORDINARY * nadir_verdict_size_of_objective(verdict);
     bool convex = verdict->judgement.global = nadir_verdict_is_convex(verdict);
-    if (first_order && convex && !undecided && !balance.loose && balance.gap <= nadir_verdict_negligible(verdict) &&
-        !matters(verdict, balance.hidden)) {
+    if (first_order && convex && !undecided && !balance.loose && !balance.faint &&
+        balance.gap <= nadir_verdict_negligible(verdict) && !matters(verdict, balance.hidden)) {
         verdict->is_soft |= far_out || verdict->run->facts->cone_count > 0 || has_idle_curved_row(verdict);
         return true;
     }
+    convex = verdict->judgement.global = convex && face_is_convex(verdict);
     verdict->value_of_trial = nadir_face_value_of_trial;
     double gain = nadir_face_load(verdict, 1) ? correct(verdict, convex) : NAN;
     if (isnan(gain)) {

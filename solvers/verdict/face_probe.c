@@ -317,6 +317,21 @@ bool nadir_probe_face(nadir_verdict *verdict, bool convex) {
     return probe_mixtures(verdict, convex, quadratic ? 1 : nadir_affordable_rays(verdict));
 }
 
+bool nadir_face_has_flat_ray(nadir_verdict *verdict) {
+    const double dust = 1e-12; /* What inverse iteration leaves of an entry that should be 0. */
+    nadir_face *face = verdict->face;
+    size_t n = verdict->run->size;
+    nadir_fill(face->kkt.total, 0, face->right);
+    nadir_multiply_entries(n, face->inverse_units, verdict->correction, face->right);
+    if (!flatten(verdict, FLATTENINGS)) {
+        return false;
+    }
+    for (size_t j = 0; j < n; j++) {
+        verdict->direction[j] = fabs(face->right[j]) > dust ? verdict->direction[j] : 0;
+    }
+    return nadir_verdict_follows_ray(verdict, verdict->direction, false);
+}
+
 bool nadir_face_flatten_way(nadir_verdict *verdict) {
     size_t n = verdict->run->size;
     if (!nadir_face_load(verdict, 1) || nadir_face_factor(verdict->face, verdict->judgement.global) != NADIR_DONE ||

@@ -190,11 +190,12 @@ bool nadir_verdict_admits_trial(nadir_verdict *verdict);
 /* ---- balance.c ---- */
 
 typedef struct {
-    bool steep;      /* Some slope is past both the tolerance and its rounding. */
-    bool loose;      /* Some slope is unbalanced, and no bound limits what it could gain. */
-    double gap;      /* What the other slopes and the rows' residuals could gain, to first order. */
-    double hidden;   /* What the slopes' rounding could, over a move of the point's own size; and the rest's. */
-    double of_rows;  /* The rows' part of that. */
+    bool steep;     /* Some slope is past both the tolerance and its rounding. */
+    bool loose;     /* Some slope is unbalanced, and no bound limits what it could gain. */
+    bool faint;     /* A quadratic programme has a slope past the tolerance, if only by rounding, and no bound ahead. */
+    double gap;     /* What the other slopes and the rows' residuals could gain, to first order. */
+    double hidden;  /* What the slopes' rounding could, over a move of the point's own size; and the rest's. */
+    double of_rows; /* The rows' part of that. */
     double of_cones; /* The part of `gap` that comes of multipliers inside their cones. */
 } nadir_balance;
 

@@ -66,6 +66,17 @@ static nadir_passage passage_of(const nadir_verdict *verdict, const nadir_facts 
     return passage;
 }
 
+/* Along a flat ray a convex quadratic has one slope from every base, and from 0 that has the least rounding. */
+static bool falls_from_origin(nadir_run *run, const nadir_curve *curve, nadir_arena *scratch) {
+    if (curve->powers || !nadir_is_quadratic_program(run->facts) || run->facts->cone_count > 0 ||
+        run->facts->curved_sums || !nadir_objective_is_nearly_convex(run) || run->convex_only_on_rows) {
+        return false;
+    }
+    nadir_curve from_origin = {.base = NADIR_ZEROED(scratch, double, run->size), .rates = curve->rates};
+    nadir_limit *of_rows = NADIR_TAKE(scratch, nadir_limit, run->rows);
+    return !scratch->failed && nadir_model_limits(run->model, &from_origin, of_rows, scratch).value == -INFINITY;
+}
+
 nadir_passage nadir_verdict_limit_along(nadir_verdict *verdict, const nadir_curve *curve, nadir_limit *limit) {
     nadir_run *run = verdict->run;
     *limit = (nadir_limit){.value = NAN};
@@ -78,6 +89,9 @@ nadir_passage nadir_verdict_limit_along(nadir_verdict *verdict, const nadir_curv
     nadir_arena scratch = {.budget = run->budget};
     nadir_limit *limits = NADIR_TAKE(&scratch, nadir_limit, run->rows);
     *limit = limits ? nadir_model_limits(model, curve, limits, &scratch) : *limit;
+    if (isnan(limit->value) && falls_from_origin(run, curve, &scratch)) {
+        limit->value = -INFINITY;
+    }
     nadir_passage passage = isnan(limit->value) ? NADIR_LEAVES : passage_of(verdict, facts, curve, limits);
     nadir_arena_finish_scratch(&scratch, run->arena);
     return passage;

@@ -98,7 +98,8 @@ static bool is_optimal(nadir_verdict *verdict) {
 }
 
 static nadir_surroundings surroundings_of(nadir_verdict *verdict) {
-    bool is_settled = verdict->judgement.global || (!verdict->is_soft && verdict->lines == 0);
+    bool is_isolated = !verdict->is_soft && verdict->lines == 0 && verdict->judgement.shortfall <= 1;
+    bool is_settled = verdict->judgement.global || is_isolated;
     return is_settled || nadir_verdict_has_nothing_to_gain(verdict) ? NADIR_SETTLED
            : verdict->lost_a_trial                                  ? NADIR_OBSCURE
                                                                     : NADIR_PROBED;

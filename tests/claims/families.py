@@ -154,6 +154,17 @@ def open_cone(rng):
 
 
 @family
+def tilted_trough(rng):
+    """A row holds the point far up the side, where the slope along the trough is tiny beside the slope across it."""
+    p, q, far = rng.randint(1, 9), rng.randint(1, 9), rng.randint(1, 9) * rng.choice((1, 32, 1024))
+    across, tilt = f"{p}*x - {q}*y", rng.choice((0, 2.0**-10, 2.0**-16, 2.0**-22))
+    objective, rows = f"({across})^2 + 3*({across}) - {tilt}*x", [(across, ">=", far)]
+    if tilt:
+        return Case(objective, rows, "unbounded", lower={"y": -far})
+    return Case(objective, rows, "optimal", far**2 + 3 * far, lower={"y": -far}, moderate=False)
+
+
+@family
 def open_curve(rng):
     a = rng.randint(1, 5)
     objective, rows, owed = rng.choice(

@@ -318,3 +318,16 @@ class Known(unittest.TestCase):
                     result = one(sent)
                     self.assertEqual(result["status"], "optimal")
                     self.assertAlmostEqual(result["objective"], least, 6)
+
+    def test_a_row_that_is_not_convex_does_not_pin_a_global_optimum(self):
+        """The slope is within tolerance at the start, so the row's multiplier may be taken for 0."""
+        row = "10.0*((y/1000.0) - (x/1e-05)*abs((x/1e-05))) == 0"
+        result = one(problem("1e-06*((x/1e-05)^2 + (y/1000.0 + 3)^2)", row, variables={"x": 0, "y": 0}))
+        self.assertEqual((result["status"], result["scope"]), ("optimal", "local"))
+        self.assertAlmostEqual(result["objective"] * 1e6, 2.75)
+
+    def test_an_inflection_whose_gain_is_lost_in_rounding_is_left(self):
+        x, y, z = "(x/1e7)", "(y/1e8)", "(z/100)"
+        box = {name: {"lower": -end, "upper": end} for name, end in (("x", 2e7), ("y", 2e8), ("z", 200))}
+        objective = f"1e7*(3*{x}*{z} + 3*{z}*{x}*{y} + 3*{x}*{x}*{y} + {y}*{y}*{y}*{z})"
+        self.assertAlmostEqual(one(problem(objective, variables=box))["objective"] / 1e7, -28)
