@@ -240,6 +240,19 @@ bool nadir_face_has_lone_slope(const nadir_verdict *verdict, size_t j) {
            slope > nearby * nadir_verdict_span(verdict, j) * verdict->face->bends[j];
 }
 
+bool nadir_face_is_pinched(nadir_verdict *verdict) {
+    const double sharp = 1e6;
+    if (verdict->run->facts->row_degree <= 1 || verdict->rows.active == 0) {
+        return false;
+    }
+    double most = 0;
+    for (size_t j = 0; j < verdict->run->size; j++) {
+        double span = nadir_verdict_span(verdict, j);
+        most = nadir_max(fabs(verdict->face->bends[j]) * span * span, most);
+    }
+    return most > sharp * nadir_verdict_size_of_objective(verdict);
+}
+
 double nadir_face_inward(const nadir_verdict *verdict, size_t entry) {
     const nadir_facts *facts = verdict->run->facts;
     bool is_row = entry >= facts->size;

@@ -53,6 +53,10 @@ void nadir_face_solve_scaled(nadir_face *face, const double *residuals);
  * rest, however little it could gain. */
 bool nadir_face_has_lone_slope(const nadir_verdict *verdict, size_t j);
 
+/* Whether the Lagrangian bends far too sharply for f. The multiplier of a row does that where its gradient vanishes,
+ * and branches may meet there that the face knows nothing of. */
+bool nadir_face_is_pinched(nadir_verdict *verdict);
+
 /* ---- cones.c ---- */
 
 void nadir_face_tie_cones(nadir_face *face, const double *weights); /* Gives the rows of each one unit. */

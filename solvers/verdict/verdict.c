@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "linalg/vector.h"
-#include "verdict/inquiry.h"
+#include "verdict/face.h"
 
 static void take_row_arrays(nadir_verdict *verdict) {
     nadir_run *run = verdict->run;
@@ -100,9 +100,9 @@ static bool is_optimal(nadir_verdict *verdict) {
 static nadir_surroundings surroundings_of(nadir_verdict *verdict) {
     bool is_isolated = !verdict->is_soft && verdict->lines == 0 && verdict->judgement.shortfall <= 1;
     bool is_settled = verdict->judgement.global || is_isolated;
-    return is_settled || nadir_verdict_has_nothing_to_gain(verdict) ? NADIR_SETTLED
-           : verdict->lost_a_trial                                  ? NADIR_OBSCURE
-                                                                    : NADIR_PROBED;
+    return is_settled || nadir_verdict_has_nothing_to_gain(verdict)  ? NADIR_SETTLED
+           : verdict->lost_a_trial || nadir_face_is_pinched(verdict) ? NADIR_OBSCURE
+                                                                     : NADIR_PROBED;
 }
 
 nadir_judgement nadir_judge_point(nadir_verdict *verdict, nadir_iterate *point, nadir_motion motion) {

@@ -331,3 +331,9 @@ class Known(unittest.TestCase):
         box = {name: {"lower": -end, "upper": end} for name, end in (("x", 2e7), ("y", 2e8), ("z", 200))}
         objective = f"1e7*(3*{x}*{z} + 3*{z}*{x}*{y} + 3*{x}*{x}*{y} + {y}*{y}*{y}*{z})"
         self.assertAlmostEqual(one(problem(objective, variables=box))["objective"] / 1e7, -28)
+
+    def test_a_crossing_of_branches_is_left_by_the_one_that_falls(self):
+        box = {name: {"start": start, "lower": -3, "upper": 3} for name, start in (("x", 1), ("y", -1.5))}
+        result = one(problem("(x - 2)^2 + (y - 2)^2", "x*y^2 - x^3 == 0", variables=box))
+        self.assertEqual(result["status"], "optimal")
+        self.assertLess(result["objective"], 4.001)
