@@ -145,12 +145,11 @@ static bool poll(nadir_verdict *verdict, double much, bool in_any_case) {
     return false;
 }
 
-/* The size of f, or of its descent, tells its unit. One that has all but vanished may also be a mere trace of the
+/* The size of f, or of its descent, tells its unit. One that is below the tolerance may also be a mere trace of the
  * start. */
 bool nadir_verdict_polls_better(nadir_verdict *verdict, bool in_any_case) {
     const nadir_run *run = verdict->run;
     double size = nadir_max(fabs(verdict->point->value), run->first_value - verdict->point->value);
-    double tolerance = run->options->tolerance;
-    bool is_trace = size < tolerance && fabs(verdict->point->value) < tolerance * tolerance;
-    return poll(verdict, size > 0 ? size : 1, in_any_case) || (size > 0 && is_trace && poll(verdict, 1, false));
+    bool is_trace = size > 0 && size < run->options->tolerance;
+    return poll(verdict, size > 0 ? size : 1, in_any_case) || (is_trace && poll(verdict, 1, false));
 }

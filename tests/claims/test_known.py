@@ -337,3 +337,9 @@ class Known(unittest.TestCase):
         result = one(problem("(x - 2)^2 + (y - 2)^2", "x*y^2 - x^3 == 0", variables=box))
         self.assertEqual(result["status"], "optimal")
         self.assertLess(result["objective"], 4.001)
+
+    def test_a_cusp_is_left_though_the_objective_there_is_not_quite_zero(self):
+        box = {"x": {"lower": -3e-07, "upper": 3e-07}, "y": {"lower": -30000, "upper": 30000}}
+        row = "0.001*((y/10000.0)^2 - (x/1e-07)^3) == 0"
+        result = one(problem("1000.0*(1*(y/10000.0) + 2*(y/10000.0))", row, variables=box))
+        self.assertAlmostEqual(result["objective"], -9000)
