@@ -1,5 +1,5 @@
 # Generated problems whose truth is known, each sent in five forms and held against an independent checker.
-# `make check-claims CASES=715` draws 100,100; SEED and FAMILIES choose others.
+# `make check-claims CASES=670` draws 100,500; SEED and FAMILIES choose others.
 .PHONY: check-claims
 check: check-claims
 check-claims: $(BUILD)/nadir

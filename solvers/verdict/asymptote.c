@@ -258,7 +258,7 @@ static void count_rows_within_correction(nadir_verdict *verdict) {
 static bool has_faded(nadir_verdict *verdict) {
     const nadir_facts *facts = verdict->run->facts;
     count_rows_within_correction(verdict);
-    return (facts->degree == NADIR_NOT_POLYNOMIAL || facts->row_degree == NADIR_NOT_POLYNOMIAL) &&
+    return !nadir_is_polynomial(facts) &&
            (has_underflowed(verdict, open_move) || has_underflowed(verdict, open_offset) || has_dwindled(verdict) ||
             (may_near_a_limit(verdict) && (nears_its_limit(verdict, 0) || nears_its_limit(verdict, NADIR_FAR_BEHIND))));
 }

@@ -2,6 +2,7 @@
 #include <float.h>
 #include <math.h>
 
+#include "curvature/curvature.h"
 #include "linalg/vector.h"
 #include "verdict/inquiry.h"
 
@@ -149,6 +150,15 @@ static bool is_at_edge_of_domain(nadir_verdict *verdict) {
     return any && !nadir_iterate_evaluate(verdict->run, &verdict->trial);
 }
 
+/* With no bound ahead, the least slope may be that of a ray. Ruling that out takes a factorisation, so a large problem
+ * is spared it where the slope is within the tolerance. */
+static bool is_faint(const nadir_verdict *verdict, size_t j) {
+    double slope = fabs(verdict->point->lagrangian_gradient[j]);
+    bool may_be_real = slope + verdict->gradient_noise[j] > NADIR_NOISE_OF_SOLVE * DBL_EPSILON * verdict->terms[j];
+    return isinf(room_downhill(verdict, j)) &&
+           (slope > verdict->run->options->tolerance || (may_be_real && verdict->run->size <= NADIR_MANY_VARIABLES));
+}
+
 static void weigh_slope(nadir_verdict *verdict, size_t j, double floor, nadir_balance *balance) {
     double x = verdict->point->x[j], slope = verdict->point->lagrangian_gradient[j];
     double noise = verdict->gradient_noise[j], tolerance = verdict->run->options->tolerance;
@@ -162,7 +172,7 @@ static void weigh_slope(nadir_verdict *verdict, size_t j, double floor, nadir_ba
     balance->steep |=
         !(fabs(slope) <= nadir_max(tolerance, rounding) || room <= tolerance * nadir_min(verdict->scale[j], 1));
     verdict->unbalanced[j] = !(fabs(slope) <= rounding + ROUNDINGS * DBL_EPSILON * floor);
-    balance->faint |= isinf(room) && fabs(slope) > tolerance;
+    balance->faint |= is_faint(verdict, j);
     if (verdict->unbalanced[j] && isinf(room)) {
         balance->loose = true;
     } else {
@@ -203,6 +213,7 @@ nadir_balance nadir_verdict_balance(nadir_verdict *verdict) {
         }
     }
     balance.hidden += balance.of_rows;
-    balance.faint &= nadir_is_quadratic_program(facts) && !facts->bounded_below;
+    balance.faint &= nadir_is_quadratic_program(facts) && !facts->bounded_below &&
+                     !(verdict->run->curvature && verdict->run->curvature->proved_definite);
     return balance;
 }

@@ -73,26 +73,6 @@ static bool correction_vanishes(nadir_verdict *verdict, bool stuck) {
            (only_noise || predicted_gain(verdict) <= nadir_verdict_noise(verdict));
 }
 
-/* The projected gradient is small next to a bound, however steep f is there: log(x) passes at 1e-9. */
-static bool is_singular_at_bounds(nadir_verdict *verdict) {
-    const double near_share = 0.01, all_but_there = 1e-100, beyond_linear = 10;
-    const nadir_facts *facts = verdict->run->facts;
-    const double *x = verdict->point->x, *gradient = verdict->point->gradient;
-    double linear_gain = 0;
-    for (size_t i = 0; i < facts->size && facts->bounded; i++) {
-        double bound = gradient[i] > 0 ? facts->lower[i] : facts->upper[i];
-        bool near = bound != x[i] && fabs(bound - x[i]) < nadir_min(fabs(gradient[i]), near_share * verdict->size[i]);
-        verdict->trial.x[i] = near ? nextafter(bound + all_but_there * (x[i] - bound), x[i]) : x[i];
-        linear_gain += near ? gradient[i] * (x[i] - bound) : 0;
-    }
-    if (linear_gain == 0 || !(verdict->point->value - nadir_run_value(verdict->run, verdict->trial.x) >
-                              beyond_linear * linear_gain + nadir_verdict_noise(verdict))) {
-        return false;
-    }
-    nadir_verdict_enters_pole(verdict);
-    return true;
-}
-
 /* Cancellation in a fit's Hessian can hide a long valley. */
 static bool is_ill_conditioned_fit(const nadir_verdict *verdict) {
     const nadir_facts *facts = verdict->run->facts;
@@ -243,7 +223,7 @@ bool nadir_box_is_optimal(nadir_verdict *verdict) {
     }
     judgement->correction = verdict->correction;
     judgement->shortfall = nadir_verdict_measure_correction(verdict, predicted_gain(verdict));
-    if (!flat || !correction_vanishes(verdict, stuck) || is_singular_at_bounds(verdict)) {
+    if (!flat || !correction_vanishes(verdict, stuck)) {
         return false;
     }
     judgement->global = is_convex(verdict);

@@ -11,15 +11,8 @@
 static const double AT_ZERO = 1e-14, AROUND = 1e-9;
 
 static double lagrangian_at(nadir_verdict *verdict, double length) {
-    nadir_run *run = verdict->run;
-    nadir_combine(run->size, verdict->point->x, length, verdict->direction, verdict->trial.x);
-    double value = nadir_run_value(run, verdict->trial.x) - verdict->point->value;
-    if (run->rows > 0) {
-        nadir_model_rows(run->model, verdict->trial.x, verdict->trial.rows);
-        nadir_add_scaled(run->rows, -1, verdict->point->rows, verdict->trial.rows);
-        value += nadir_dot(run->rows, verdict->point->multipliers, verdict->trial.rows);
-    }
-    return value;
+    nadir_combine(verdict->run->size, verdict->point->x, length, verdict->direction, verdict->trial.x);
+    return nadir_verdict_rise_at_trial(verdict);
 }
 
 static double second_difference(nadir_verdict *verdict, double length) {
@@ -94,14 +87,19 @@ bool nadir_verdict_is_at_least_value(nadir_verdict *verdict) {
            nadir_min(NADIR_NOISE_OF_DIFFERENCE * rounding, verdict->run->options->tolerance);
 }
 
+/* In a large unit, a slope is small however much its variable matters. */
+static bool is_steep(const nadir_verdict *verdict, size_t j) {
+    double slope = fabs(nadir_slopes_of(verdict->point)[j]);
+    return !verdict->held[j] && slope * nadir_max(1, verdict->scale[j]) > verdict->run->options->tolerance;
+}
+
 /* With each steep variable moved uphill by `uphill` of its span, but that of `exception` downhill by far less. */
 static bool is_defined_nearby(nadir_verdict *verdict, double uphill, size_t exception) {
     const double far_less = 1e-3;
     nadir_run *run = verdict->run;
     const double *slopes = nadir_slopes_of(verdict->point);
     for (size_t j = 0; j < run->size; j++) {
-        double move =
-            verdict->held[j] || fabs(slopes[j]) <= run->options->tolerance ? 0 : nadir_verdict_span(verdict, j);
+        double move = is_steep(verdict, j) ? nadir_verdict_span(verdict, j) : 0;
         verdict->direction[j] = copysign(move, slopes[j]) * (j == exception ? -far_less : 1);
     }
     nadir_run_move(run, verdict->point->x, uphill, verdict->direction, verdict->trial.x);
@@ -113,10 +111,9 @@ static bool is_defined_nearby(nadir_verdict *verdict, double uphill, size_t exce
 
 /* An edge that belongs to one variable stops it whatever the others do. */
 bool nadir_verdict_is_on_oblique_edge(nadir_verdict *verdict) {
-    const double *slopes = nadir_slopes_of(verdict->point);
     size_t trials = is_defined_nearby(verdict, -AROUND, SIZE_MAX) ? 0 : nadir_affordable_rays(verdict);
     for (size_t j = 0; j < verdict->run->size && trials > 0; j++) {
-        if (!verdict->held[j] && fabs(slopes[j]) > verdict->run->options->tolerance) {
+        if (is_steep(verdict, j)) {
             if (is_defined_nearby(verdict, NADIR_NEARBY, j)) {
                 return true;
             }
@@ -129,8 +126,7 @@ bool nadir_verdict_is_on_oblique_edge(nadir_verdict *verdict) {
 bool nadir_verdict_is_excused_by_corner(nadir_verdict *verdict) {
     const nadir_run *run = verdict->run;
     bool excused = verdict->judgement.shortfall > 1 || verdict->point->optimality > run->options->tolerance;
-    return excused && (run->facts->degree == NADIR_NOT_POLYNOMIAL || run->facts->row_degree == NADIR_NOT_POLYNOMIAL) &&
-           !nadir_verdict_is_at_least_value(verdict) &&
+    return excused && !nadir_is_polynomial(run->facts) && !nadir_verdict_is_at_least_value(verdict) &&
            (nadir_verdict_is_on_oblique_edge(verdict) ||
             (values_show_corner(verdict, true) && (values_show_corner(verdict, false) || !tips_at_zero_hold(verdict))));
 }

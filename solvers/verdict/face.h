@@ -81,7 +81,7 @@ bool nadir_face_release_loose(nadir_verdict *verdict);
 /* As the probes of inquiry.h, along the directions of least curvature. */
 bool nadir_probe_face(nadir_verdict *verdict, bool convex);
 
-/* Whether the flat part of the correction is a ray along which f is unbounded. The face must be factored. */
+/* Whether a quadratic programme is unbounded along the flat part of its way down. The face must be factored. */
 bool nadir_face_has_flat_ray(nadir_verdict *verdict);
 
 /* As nadir_box_flatten_way. */

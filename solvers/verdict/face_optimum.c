@@ -15,9 +15,6 @@ static const double ORDINARY = 1e-11;
 /* The noise of f is a worst case. It is only a doubt if this share of it matters. */
 static const double MOST_NOISE = 0.01;
 
-/* With more, a last correction is not worth judging again if the face is flat or its gain is lost in rounding. */
-enum { MANY_VARIABLES = 100 };
-
 static bool matters(const nadir_verdict *verdict, double hidden) {
     const nadir_run *run = verdict->run;
     double value = verdict->point->value;
@@ -192,8 +189,7 @@ static bool correction_vanishes(nadir_verdict *verdict, const nadir_balance *bal
         return false;
     }
     bool balanced = !balance->loose && balance->gap <= nadir_verdict_negligible(verdict);
-    return (balanced || !can_move_on(verdict)) && (small || lost) &&
-           (!balance->faint || verdict->face->definite || !nadir_face_has_flat_ray(verdict));
+    return (balanced || !can_move_on(verdict)) && (small || lost);
 }
 
 static bool is_far_out(const nadir_verdict *verdict) {
@@ -333,7 +329,11 @@ bool nadir_face_is_optimal(nadir_verdict *verdict) {
     }
     bool optimal = (pinned || correction_vanishes(verdict, &balance, gain)) &&
                    nothing_is_better(verdict, &balance, gain, convex) && (pinned || !has_unblocked_descent(verdict));
-    if (optimal && (!pinned || gain <= verdict->noise) && verdict->run->size > MANY_VARIABLES) {
+    if ((optimal || verdict->judgement.doubt) && balance.faint && nadir_face_has_flat_ray(verdict)) {
+        return false;
+    }
+    /* A last correction is not worth judging again if the face is flat or its gain is lost in rounding. */
+    if (optimal && (!pinned || gain <= verdict->noise) && verdict->run->size > NADIR_MANY_VARIABLES) {
         verdict->judgement.correction = NULL;
     }
     return optimal;

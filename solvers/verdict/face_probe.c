@@ -317,13 +317,22 @@ bool nadir_probe_face(nadir_verdict *verdict, bool convex) {
     return probe_mixtures(verdict, convex, quadratic ? 1 : nadir_affordable_rays(verdict));
 }
 
+/* Along a flat ray the slope is the same everywhere, and at 0 it has the least rounding. */
 bool nadir_face_has_flat_ray(nadir_verdict *verdict) {
     const double dust = 1e-12; /* What inverse iteration leaves of an entry that should be 0. */
     nadir_face *face = verdict->face;
     size_t n = verdict->run->size;
+    face->disturbed |= nadir_face_release_loose(verdict);
+    nadir_fill(n, 0, verdict->trial.x);
+    if (!is_ready(verdict, verdict->judgement.global) || face->definite ||
+        !nadir_iterate_evaluate(verdict->run, &verdict->trial)) {
+        return false;
+    }
     nadir_fill(face->kkt.total, 0, face->right);
-    nadir_multiply_entries(n, face->inverse_units, verdict->correction, face->right);
-    if (!flatten(verdict, FLATTENINGS)) {
+    for (size_t j = 0; j < n; j++) {
+        face->right[j] = -face->units[j] * verdict->trial.gradient[j];
+    }
+    if (!flatten(verdict, FLATTENINGS + 1)) {
         return false;
     }
     for (size_t j = 0; j < n; j++) {

@@ -9,6 +9,7 @@
  *     line.c                                   the search along a direction, for both
  *     poll.c                                   a last search, by values alone
  *     pieces.c, corner.c, asymptote.c          kinks, tips, and slopes that have faded away
+ *     pole.c                                   slopes that grow without limit towards a bound
  *     scope.c, runaway.c, conflict.c           global, unbounded and infeasible
  *
  * A constant that is called empirical, or that has no other origin, was chosen by experiment on problems whose truth is
@@ -89,6 +90,9 @@ struct nadir_verdict {
     bool has_witness;
 };
 
+/* Up to here, one more factorisation is a small part of a request. */
+enum { NADIR_MANY_VARIABLES = 100 };
+
 /* A move by this share of a variable's span should see the quadratic model hold. */
 #define NADIR_NEARBY 1e-5
 
@@ -123,6 +127,10 @@ static inline bool nadir_is_linear_row(const nadir_facts *facts, size_t row) {
     return facts->row_facts[row].convex && facts->row_facts[row].concave;
 }
 
+static inline bool nadir_is_polynomial(const nadir_facts *facts) {
+    return facts->degree != NADIR_NOT_POLYNOMIAL && facts->row_degree != NADIR_NOT_POLYNOMIAL;
+}
+
 static inline double nadir_data_of_row(const nadir_facts *facts, size_t row, double end) {
     return fabs(end - facts->row_facts[row].constant);
 }
@@ -137,6 +145,7 @@ static inline double nadir_violation_of(const nadir_facts *facts, size_t row, do
 double nadir_verdict_noise(nadir_verdict *verdict);            /* Sets `gradient_noise` too. */
 bool nadir_verdict_is_noise(nadir_verdict *verdict, size_t i); /* Whether that slope is within its own. */
 void nadir_verdict_find_sizes(nadir_verdict *verdict);
+double nadir_verdict_rise_at_trial(nadir_verdict *verdict); /* Of the Lagrangian, from the point. */
 
 /* How many times too long `correction` is, given its gain. It widens the spans to hold it, and leaves in `direction`
  * the entries that are too long. */
@@ -173,6 +182,11 @@ bool nadir_verdict_is_excused_by_corner(nadir_verdict *verdict);
  * a pole of tan. The trial's gradient is their change over a move by `direction`; `bends` is the Hessian's diagonal. */
 bool nadir_verdict_is_at_corner(const nadir_verdict *verdict, const double *bends);
 
+/* ---- pole.c ---- */
+
+/* Whether f falls without limit at a bound just ahead, as far as values tell. It sets the finding if that is proved. */
+bool nadir_verdict_is_beside_pole(nadir_verdict *verdict);
+
 /* ---- feasibility.c ---- */
 
 /* Evaluates the point with its rows, their Jacobian and all the noise, and sets `rows`. False if it is not finite. */
@@ -192,7 +206,7 @@ bool nadir_verdict_admits_trial(nadir_verdict *verdict);
 typedef struct {
     bool steep;     /* Some slope is past both the tolerance and its rounding. */
     bool loose;     /* Some slope is unbalanced, and no bound limits what it could gain. */
-    bool faint;     /* A quadratic programme has a slope past the tolerance, if only by rounding, and no bound ahead. */
+    bool faint;     /* A quadratic programme has a slope with no bound ahead, which rounding may only seem to excuse. */
     double gap;     /* What the other slopes and the rows' residuals could gain, to first order. */
     double hidden;  /* What the slopes' rounding could, over a move of the point's own size; and the rest's. */
     double of_rows; /* The rows' part of that. */

@@ -35,6 +35,17 @@ bool nadir_verdict_is_noise(nadir_verdict *verdict, size_t i) {
     return fabs(verdict->point->gradient[i]) <= verdict->gradient_noise[i];
 }
 
+double nadir_verdict_rise_at_trial(nadir_verdict *verdict) {
+    nadir_run *run = verdict->run;
+    double rise = nadir_run_value(run, verdict->trial.x) - verdict->point->value;
+    if (run->rows > 0) {
+        nadir_model_rows(run->model, verdict->trial.x, verdict->trial.rows);
+        nadir_add_scaled(run->rows, -1, verdict->point->rows, verdict->trial.rows);
+        rise += nadir_dot(run->rows, verdict->point->multipliers, verdict->trial.rows);
+    }
+    return rise;
+}
+
 static double detail_of(double size) {
     return nadir_min(size, nadir_max(1, FINEST_DETAIL * size));
 }

@@ -9,7 +9,7 @@
 #include "linalg/vector.h"
 #include "verdict/face.h"
 
-/* A span within this factor of the reach has served the probes well enough. */
+/* A span within this factor of the reach has served the probes well enough, unless it is only a default. */
 static const double MISMATCH = 100;
 
 /* A reach is sought within this factor of 1, to a factor of 3. */
@@ -54,7 +54,8 @@ static bool is_beyond_reach(nadir_verdict *verdict, size_t j, double move, doubl
 
 /* By bisection. A variable that changes nothing by itself is given at least 1. */
 static double reach_of(nadir_verdict *verdict, size_t j, double much) {
-    double span = nadir_verdict_span(verdict, j), within = span / MISMATCH, beyond = span * MISMATCH;
+    double span = nadir_verdict_span(verdict, j), mismatch = verdict->span[j] > 0 ? MISMATCH : CLOSE;
+    double within = span / mismatch, beyond = span * mismatch;
     if (!is_beyond_reach(verdict, j, beyond, much)) {
         within = beyond;
         beyond = WIDEST;

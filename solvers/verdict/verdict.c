@@ -77,7 +77,8 @@ static bool is_optimal(nadir_verdict *verdict) {
     if (has_rows && !read_point(verdict)) {
         return false;
     }
-    if (!(has_rows && verdict->rows.active > 0 ? nadir_face_is_optimal(verdict) : nadir_box_is_optimal(verdict))) {
+    if (!(has_rows && verdict->rows.active > 0 ? nadir_face_is_optimal(verdict) : nadir_box_is_optimal(verdict)) ||
+        nadir_verdict_is_beside_pole(verdict)) {
         return false;
     }
     if (nadir_verdict_is_excused_by_corner(verdict)) {

@@ -343,6 +343,23 @@ def edge_of_a_domain(rng):
 
 
 @family
+def pole_at_a_limit(rng):
+    """The objective falls without end towards a bound or a row, where the slope points out of the feasible set."""
+    b = rng.randint(1, 9)
+    gap, rows, upper = rng.choice(
+        (
+            (f"{b} - x", [], {"x": b}),
+            (f"{b} - x", [("y^2 + y", "<=", 2)], {"x": b}),
+            (f"{b} - x - y", [("x + y", "<=", b)], {}),
+            (f"{b * b} - x^2 - y^2", [("x^2 + y^2", "<=", b * b)], {}),
+        )
+    )
+    objective = f"{rng.choice((f'log({gap})', f'log({gap})', f'-1/({gap})'))} {rng.choice(('- y/8', '+ y^2/99'))} - x"
+    lower, upper = {"x": 0, "y": 0}, {"y": 3} | upper
+    return Case(objective, rows, "unbounded", owed=False, lower=lower, upper=upper, start={"x": 0.5, "y": 0.25})
+
+
+@family
 def singular_curve(rng):
     """At a cusp, a crossing or a lone point, the row has no gradient."""
     curve = rng.choice(

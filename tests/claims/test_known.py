@@ -93,6 +93,14 @@ OPTIMA = [
         ),
         math.sqrt(34) - 8,
     ),
+    (
+        problem(
+            "0.1*(-3*(x/0.01)*(y/0.01) + (x/0.01)*abs(x/0.01))",
+            "0.001*((x/0.01)^2 + (y/0.01)^2 + z^2) <= 0.004",
+            variables={"x": {"start": 0, "lower": 0}, "y": -1e-34, "z": 0},
+        ),
+        0.2 * (1 - math.sqrt(10)),
+    ),
 ]
 
 NO_MINIMUM = [
@@ -175,6 +183,21 @@ class Known(unittest.TestCase):
             "(x/0.001)^3 + y/1e-8", "exp(x/0.001)/(x/0.001 - y/1e-8) + x/0.001 <= -2", variables={"x": x, "y": y}
         )
         self.assertLess(one(sent)["infeasibility"], 1e-8)
+
+    def test_a_faint_ray_is_found_far_up_the_side_of_a_trough(self):
+        across = "(3*x - 8*(y/10))"
+        variables = {"x": 0, "y": {"start": 0, "lower": -20480}}
+        sent = problem(f"0.01*({across}^2 + 3*{across} - x/2^22)", f"0.1*{across} >= 204.8", variables=variables)
+        self.assertEqual(one(sent)["status"], "unbounded")
+
+    def test_the_edge_of_a_domain_is_no_conflict_in_any_unit(self):
+        x, y = within(3 * 1e-8) | {"start": 1e-8}, within(3e8) | {"start": 1e8}
+        sent = problem(
+            "1e-8*(sin((x/1e-8)*(x/1e-8))*(y/1e8) + y/1e8)",
+            "100*(sqrt(x/1e-8 - y/1e8) + x/1e-8) <= 0",
+            variables={"x": x, "y": y},
+        )
+        self.assertNotEqual(one(sent)["status"], "infeasible")
 
     def test_a_faint_slope_is_followed_to_its_bound(self):
         sent = problem(
