@@ -1,9 +1,17 @@
 /* Next to a bound the projected gradient is small, and so is Newton's correction, however steep f is there: log(x)
  * passes at 1e-9. Values show such a pole, as they change by far more or far less than the slopes predict. */
+#include <float.h>
 #include <math.h>
 
 #include "linalg/vector.h"
 #include "verdict/inquiry.h"
+
+/* A point on a bound counts as a rounding away from it, if that rounding matters to f. */
+static double distance_from(const nadir_verdict *verdict, double bound, size_t j) {
+    double x = verdict->point->x[j], slope = nadir_slopes_of(verdict->point)[j], rounding = DBL_EPSILON * fabs(x);
+    bool matters = fabs(slope) * rounding > verdict->run->options->tolerance * fabs(verdict->point->value);
+    return x != bound ? x - bound : matters ? copysign(rounding, slope) : 0;
+}
 
 /* Puts the trial at this multiple of the point's distance from the bounds just ahead, but never on them. Returns what
  * the point's slopes predict those bounds to gain. */
@@ -13,10 +21,11 @@ static double approach_bounds(nadir_verdict *verdict, double multiple) {
     const double *x = verdict->point->x, *slopes = nadir_slopes_of(verdict->point);
     double linear_gain = 0;
     for (size_t j = 0; j < facts->size && facts->bounded; j++) {
-        double bound = slopes[j] > 0 ? facts->lower[j] : facts->upper[j];
-        bool near = bound != x[j] && fabs(bound - x[j]) < nadir_min(fabs(slopes[j]), near_share * verdict->size[j]);
-        verdict->trial.x[j] = near ? nextafter(bound + multiple * (x[j] - bound), x[j]) : x[j];
-        linear_gain += near ? slopes[j] * (x[j] - bound) : 0;
+        double bound = slopes[j] > 0 ? facts->lower[j] : facts->upper[j], distance = distance_from(verdict, bound, j);
+        bool near = distance != 0 && facts->lower[j] < facts->upper[j] &&
+                    fabs(distance) < nadir_min(fabs(slopes[j]), near_share * verdict->size[j]);
+        verdict->trial.x[j] = near ? nextafter(bound + multiple * distance, x[j]) : x[j];
+        linear_gain += near ? slopes[j] * distance : 0;
     }
     return linear_gain;
 }

@@ -147,10 +147,11 @@ static bool poll(nadir_verdict *verdict, double much, bool in_any_case) {
 }
 
 /* The size of f, or of its descent, tells its unit. One that is below the tolerance may also be a mere trace of the
- * start. */
+ * start. One of 0 tells nothing, so the bounds and the rows then set the reaches alone too. */
 bool nadir_verdict_polls_better(nadir_verdict *verdict, bool in_any_case) {
     const nadir_run *run = verdict->run;
     double size = nadir_max(fabs(verdict->point->value), run->first_value - verdict->point->value);
     bool is_trace = size > 0 && size < run->options->tolerance;
-    return poll(verdict, size > 0 ? size : 1, in_any_case) || (is_trace && poll(verdict, 1, false));
+    return poll(verdict, size > 0 ? size : 1, in_any_case) || (is_trace && poll(verdict, 1, false)) ||
+           (size == 0 && poll(verdict, INFINITY, false));
 }

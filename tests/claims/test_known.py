@@ -199,6 +199,21 @@ class Known(unittest.TestCase):
         )
         self.assertNotEqual(one(sent)["status"], "infeasible")
 
+    def test_crossing_branches_are_polled_though_the_objective_has_no_size(self):
+        sent = problem(
+            "1e5*((x/1e-4)*(y/1e6) - 3*(x/1e-4)*(x/1e-4))",
+            "1e-6*((x/1e-4)*(y/1e6)^2 - (x/1e-4)^3) == 0",
+            variables={"x": within(3e-4), "y": within(3e6)},
+        )
+        self.assertLess(one(sent)["objective"], -1.79e6)
+
+    def test_a_pole_that_rounding_moves_just_past_its_bound(self):
+        variables = {"x": {"start": 5e-6, "lower": 0, "upper": 5e-5}, "y": {"start": 2.5e-9, "lower": 0, "upper": 3e-8}}
+        sent = problem(
+            "1e-8*(log(5 - x/1e-5) - (y/1e-8)/8 - x/1e-5)", "1e7*((y/1e-8)^2 + y/1e-8) <= 2e7", variables=variables
+        )
+        self.assertEqual(one(sent)["status"], "unbounded")
+
     def test_a_faint_slope_is_followed_to_its_bound(self):
         sent = problem(
             "1e-8*max(max(x/0.1, -2*(x/0.1) - 2*(y/1000) - 2), x/0.1 - y/1000 - 2)",
