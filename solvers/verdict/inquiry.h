@@ -9,7 +9,7 @@
  *     line.c                                   the search along a direction, for both
  *     poll.c                                   a last search, by values alone
  *     pieces.c, corner.c, asymptote.c          kinks, tips, and slopes that have faded away
- *     pole.c                                   slopes that grow without limit towards a bound
+ *     pole.c                                   slopes that grow without end towards a limit
  *     scope.c, runaway.c, conflict.c           global, unbounded and infeasible
  *
  * A constant that is called empirical, or that has no other origin, was chosen by experiment on problems whose truth is
@@ -184,7 +184,7 @@ bool nadir_verdict_is_at_corner(const nadir_verdict *verdict, const double *bend
 
 /* ---- pole.c ---- */
 
-/* Whether f falls without limit at a bound just ahead, as far as values tell. It sets the finding if that is proved. */
+/* Whether f falls without end at a limit just ahead, as far as values tell. It sets the finding if that is proved. */
 bool nadir_verdict_is_beside_pole(nadir_verdict *verdict);
 
 /* ---- feasibility.c ---- */
