@@ -75,7 +75,8 @@ static void predict(nadir_ldl *ldl) {
     }
     size_t size = (size_t)ldl->size;
     size_t doubles = ldl->value_count + 3 * size + 2 * panel_room(ldl) + square_room(ldl);
-    ldl->cost.bytes = (double)doubles * sizeof(double) + (double)size * sizeof(nadir_index) + symbolic_bytes(ldl);
+    ldl->cost.bytes = (double)doubles * sizeof(double) + (double)(size + (size_t)ldl->tallest) * sizeof(nadir_index) +
+                      symbolic_bytes(ldl);
 }
 
 /* An entry has a neighbour and a source at each of its ends, a place and a value. */
@@ -262,6 +263,7 @@ bool nadir_ldl_allocate(nadir_ldl *ldl, nadir_arena *arena) {
     ldl->inverses = NADIR_TAKE(arena, double, size);
     ldl->work = NADIR_TAKE(arena, double, size);
     ldl->position = NADIR_TAKE(arena, nadir_index, size + 1);
+    ldl->relative = NADIR_TAKE(arena, nadir_index, (size_t)ldl->tallest);
     ldl->product = NADIR_TAKE(arena, double, panel_room(ldl));
     ldl->batch = NADIR_TAKE(arena, double, panel_room(ldl));
     ldl->scaled = NADIR_TAKE(arena, double, square_room(ldl));

@@ -11,7 +11,7 @@
 /* Measured: below these sizes, in columns and in multiplications, plain loops beat a call of BLAS. */
 enum { LOOP_WIDTH = 4, LOOP_WORK = 160 };
 enum { COLUMNS_BETWEEN_CHECKS = 1 << 14, WORK_BETWEEN_CHECKS = 1 << 22, WORK_PER_TASK = 1 << 22, MAX_TASKS = 8 };
-enum { ENTRIES_BETWEEN_CHECKS = 1 << 18 };
+enum { ENTRIES_BETWEEN_CHECKS = 1 << 18, COLUMNS_AT_ONCE = 4 };
 
 typedef struct {
     nadir_ldl *ldl;
@@ -160,15 +160,43 @@ static void subtract_product(nadir_ldl *ldl, const panel *source, int top, doubl
     nadir_budget_share(ldl->budget, (size_t)tasks, multiply_rows, &job);
 }
 
+/* Where the source's rows lie in the target. Those of its top are the target's columns too. */
+static const nadir_index *locate(const nadir_ldl *ldl, const panel *source) {
+    for (int i = 0; i < source->height; i++) {
+        ldl->relative[i] = ldl->position[source->rows[i]];
+    }
+    return ldl->relative;
+}
+
+/* Changes `count` columns from the j-th in one pass. What lands above the diagonal is never read. */
+static inline __attribute__((always_inline)) void update_columns(const panel *target, const nadir_index *places,
+                                                                 const double *from, double pivot, int j, int height,
+                                                                 int count) {
+    double *to[COLUMNS_AT_ONCE], multipliers[COLUMNS_AT_ONCE];
+    for (int k = 0; k < count; k++) {
+        to[k] = column_of(target, places[j + k]);
+        multipliers[k] = from[j + k] * pivot;
+    }
+    for (int i = j; i < height; i++) {
+        nadir_index place = places[i];
+        double entry = from[i];
+#pragma GCC unroll 4
+        for (int k = 0; k < count; k++) {
+            to[k][place] -= multipliers[k] * entry;
+        }
+    }
+}
+
 static void update_by_loops(const nadir_ldl *ldl, const panel *target, const panel *source, int top) {
+    const nadir_index *places = locate(ldl, source);
     for (int column = 0; column < source->width; column++) {
         const double *from = column_of(source, column);
-        for (int j = 0; j < top; j++) {
-            double *to = column_of(target, source->rows[j] - target->rows[0]);
-            double multiplier = from[j] * source->pivots[column];
-            for (int i = j; i < source->height; i++) {
-                to[ldl->position[source->rows[i]]] -= multiplier * from[i];
-            }
+        int j = 0;
+        for (; j + COLUMNS_AT_ONCE <= top; j += COLUMNS_AT_ONCE) {
+            update_columns(target, places, from, source->pivots[column], j, source->height, COLUMNS_AT_ONCE);
+        }
+        for (; j < top; j++) {
+            update_columns(target, places, from, source->pivots[column], j, source->height, 1);
         }
     }
 }
@@ -180,11 +208,13 @@ static void update_by_product(nadir_ldl *ldl, const panel *target, const panel *
         return;
     }
     subtract_product(ldl, source, top, 0, ldl->product, source->height);
+    const nadir_index *places = locate(ldl, source);
     for (int j = 0; j < top; j++) {
-        double *to = column_of(target, source->rows[j] - target->rows[0]);
+        double *to = column_of(target, places[j]);
         const double *from = ldl->product + (size_t)j * (size_t)source->height;
+#pragma GCC unroll 4
         for (int i = j; i < source->height; i++) {
-            to[ldl->position[source->rows[i]]] += from[i];
+            to[places[i]] += from[i];
         }
     }
 }

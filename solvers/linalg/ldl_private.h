@@ -48,6 +48,7 @@ struct nadir_ldl {
 
     double *work;          /* size */
     nadir_index *position; /* size: of a row in the panel at hand. */
+    nadir_index *relative; /* tallest: likewise of the rows of a node that updates it. */
     double *product;       /* These two: `tallest` by the widest panel. */
     double *batch;
     double *scaled; /* The widest panel, squared. */
