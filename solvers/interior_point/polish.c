@@ -29,7 +29,8 @@ static const double DEGENERATE = 1e-12;
 static const double STEP_ACCURACY = 1e-3, UNREFINED_BELOW = 1e-13;
 
 /* Halving takes 40 steps over twelve digits. A revision costs a factorisation, as an interior iteration does, so a
- * guess is given up if they are many, or if each changes more entries than the last. */
+ * guess is given up if they are many, if each changes more entries than the last, or if one changes many for the worse.
+ */
 enum { MOST_STEPS = 40, MOST_REVISIONS = 2, MOST_GROWTH_OF_CHANGES = 2, MANY_CHANGES = 10 };
 
 static bool is_held(const polishing *state, size_t k) {
@@ -309,7 +310,7 @@ static nadir_outcome iterate(const polishing *state, double *error) {
             return NADIR_DONE;
         }
         if (changes > 0 && steps > 0) {
-            bool astray = !linear && nlp->run->facts->cone_count > 0 && changes > MANY_CHANGES && *error > first_error;
+            bool astray = changes > MANY_CHANGES && *error > first_error;
             if (++revisions > MOST_REVISIONS || changes > last_changes || astray) {
                 return NADIR_BREAKDOWN;
             }

@@ -61,6 +61,10 @@ nadir_judgement nadir_judge_refined(nadir_descent *d) {
     if (!(asks_for_correction(&judgement) || rough) || d->iteration >= d->limit) {
         return judgement;
     }
+    if (!rough && d->iteration > 0 && nadir_may_pivot(d)) { /* A pivot costs far less than a correction. */
+        d->report.has_stalled = true;
+        return judgement;
+    }
     nadir_iterate *nearest = nadir_solver_iterate(d->solver, &d->solver->spare);
     if (!nearest) {
         return (nadir_judgement){.finding = NADIR_FOUND_FAILURE};
