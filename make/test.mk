@@ -15,9 +15,15 @@ $(BUILD)/tests/%: $$(call objects,$$(call sources,tests/$$* tests/support)) $(BU
 .PHONY: check
 check: $(SUITES:%=check-%)
 
-check-server: $(BUILD)/nadir
+# Each file gets a runner of its own, and they run side by side. Under AddressSanitizer, one runner for all the files
+# takes more than twice the time.
+FILES_AT_ONCE = $(shell nproc)
 check-%: $(BUILD)/tests/%
+ifeq ($(CK_RUN_SUITE)$(CK_RUN_CASE),)
+	find tests/$* -name '*_test.c' | sort | NADIR=$(BUILD)/nadir xargs -P $(FILES_AT_ONCE) -I FILE env CK_RUN_SUITE=FILE $<
+else
 	NADIR=$(BUILD)/nadir $<
+endif
 
 # All that runs on more than one thread, which is all that ThreadSanitizer has to see.
 .PHONY: check-threads

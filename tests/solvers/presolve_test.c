@@ -224,7 +224,7 @@ TEST_EACH(a_cancel_at_any_moment_leaves_a_point, 4) {
     sample test;
     build(&test, _i);
     nadir_programme programme = programme_of(&test);
-    nadir_result result = {NADIR_CANCELLED};
+    nadir_result result = {.status = NADIR_CANCELLED};
     bool has_answered = false;
     for (int moment = 0; result.status == NADIR_CANCELLED; moment++) {
         nadir_error error;
