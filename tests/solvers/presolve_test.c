@@ -146,7 +146,7 @@ TEST_EACH(the_answer_of_what_is_left_gives_that_of_the_whole, PASSES) {
         }
     }
     nadir_result part =
-        left->columns > 0 ? solve(&reduction.left, bends, (nadir_options){0}) : (nadir_result){NADIR_OPTIMAL};
+        left->columns > 0 ? solve(&reduction.left, bends, (nadir_options){0}) : (nadir_result){.status = NADIR_OPTIMAL};
     ck_assert_int_eq(part.status, NADIR_OPTIMAL);
     for (size_t i = 0; part.multipliers && i < left->rows; i++) {
         left_multipliers[i] = -part.multipliers[i];
